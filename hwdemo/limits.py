@@ -1,0 +1,50 @@
+"""What hwdemo accepts. These checks need no model, so they answer at once."""
+
+import numbers
+from collections.abc import Collection
+
+from hwdemo.errors import InputError
+
+MAX_PIECES = 128  # [CLS] and [SEP] included
+MAX_CHARACTERS = 2000
+DRAWS = 32  # fresh draws behind a random model's verdict
+PIECE_LIMIT = f"the limit is {MAX_PIECES} word pieces, which is about 100 words"
+
+
+def check_unicode(text: str) -> str:
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        raise InputError(f"The text is not valid Unicode at character {error.start + 1}.") from error
+    return text
+
+
+def check_text(text: object) -> str:
+    if not isinstance(text, str):
+        raise InputError(f"Type a sentence: the text must be a string, not {type(text).__name__}.")
+    if not text.strip():
+        raise InputError("Type a sentence first: the text is empty.")
+    words = len(text.split())
+    if words > MAX_PIECES:
+        raise InputError(f"The text has {words:,} words ({len(text):,} characters); {PIECE_LIMIT}.")
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(
+            f"The text has {len(text):,} characters; the limit is {MAX_CHARACTERS:,} characters "
+            f"and {MAX_PIECES} word pieces."
+        )
+    return check_unicode(text)
+
+
+def check_choice(kind: str, value: object, choices: Collection[str]) -> str:
+    """The choice that `value` names, in any letter case."""
+    if not isinstance(value, str) or value.strip().lower() not in choices:
+        raise InputError(f"Unknown {kind} {value!r:.60}. Choose from: {', '.join(choices)}.")
+    return value.strip().lower()
+
+
+def check_number(kind: str, value: object, least: int) -> int:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
+        raise InputError(f"The {kind} must be a whole number of at least {least}, not {value!r:.60}.")
+    return int(value)

@@ -1,0 +1,1 @@
+"""BERT, the defence and checkpoints. Nothing here knows of attacks."""

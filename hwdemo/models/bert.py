@@ -1,0 +1,112 @@
+"""Plain BERT with a classifier head and a language-model head.
+
+It takes transformers' weights and computes the same function. It is written out here so that the
+defence can reach the attention weights, and so that the linear layers spend no work on padding.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from hwdemo.errors import InputError
+from hwdemo.models.pieces import Batch
+
+# (layer number, attention weights [row, head, column]) -> the weights to use
+Reweigh = Callable[[int, Tensor], Tensor]
+
+
+def _linear(weight: Tensor, bias: Tensor) -> nn.Linear:
+    linear = nn.Linear(weight.shape[1], weight.shape[0], device="meta")
+    linear.weight, linear.bias = nn.Parameter(weight), nn.Parameter(bias)
+    return linear
+
+
+class Layer(nn.Module):
+    def __init__(self, source: Any, number: int, heads: int, dropout: float) -> None:
+        super().__init__()
+        attention = source.attention.self
+        parts = (attention.query, attention.key, attention.value)
+        self.number, self.heads = number, heads
+        self.qkv = _linear(torch.cat([p.weight for p in parts]), torch.cat([p.bias for p in parts]))
+        self.merge = source.attention.output.dense
+        self.attention_norm = source.attention.output.LayerNorm
+        self.expand = source.intermediate.dense
+        self.contract = source.output.dense
+        self.output_norm = source.output.LayerNorm
+        self.dropout = nn.Dropout(dropout)
+
+    def weigh(self, x: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+        """Attention weights [row, head, column], zero past the end of a row's text; and the values for `mix`."""
+        query, key, values = batch.pad(self.qkv(x)).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        padding = ~batch.pad(torch.ones_like(batch.special))[:, None, None]
+        scores = (query @ key.mT / math.sqrt(query.shape[-1])).masked_fill(padding, -math.inf)
+        return batch.unpad(scores.softmax(dim=-1).transpose(1, 2)), values
+
+    def mix(self, weights: Tensor, values: Tensor, batch: Batch) -> Tensor:
+        return batch.unpad((batch.pad(self.dropout(weights)).transpose(1, 2) @ values).transpose(1, 2)).flatten(1)
+
+    def forward(self, x: Tensor, batch: Batch, reweigh: Reweigh | None, keep: Tensor | None) -> Tensor:
+        """Transform the rows of `x`, or only the rows `keep` of them."""
+        weights, values = self.weigh(x, batch)
+        context = self.mix(reweigh(self.number, weights) if reweigh else weights, values, batch)
+        if keep is not None:
+            x, context = x[keep], context[keep]
+        return self.feed_forward(x, context)
+
+    def feed_forward(self, x: Tensor, context: Tensor) -> Tensor:
+        x = self.attention_norm(x + self.dropout(self.merge(context)))
+        return self.output_norm(x + self.dropout(self.contract(F.gelu(self.expand(x)))))
+
+
+class Encoder(nn.Module):
+    def __init__(self, source: Any, dropout: float = 0.0) -> None:
+        """Take over the weights of transformers' `BertModel`."""
+        super().__init__()
+        self.words = source.embeddings.word_embeddings
+        self.positions = source.embeddings.position_embeddings
+        self.segments = source.embeddings.token_type_embeddings
+        self.input_norm = source.embeddings.LayerNorm
+        self.dropout = nn.Dropout(dropout)
+        self.heads: int = source.config.num_attention_heads
+        self.layers = nn.ModuleList(
+            Layer(layer, number, self.heads, dropout) for number, layer in enumerate(source.encoder.layer)
+        )
+
+    def encode(self, embedded: Tensor, batch: Batch, keep: Tensor | None, reweigh: Reweigh | None = None) -> Tensor:
+        """The last hidden states, of all rows or the rows `keep`, given each piece's word embedding."""
+        if batch.width > self.positions.num_embeddings:
+            raise InputError(
+                f"The text grew to {batch.width} word pieces, and BERT reads at most "
+                f"{self.positions.num_embeddings}. Try a shorter text."
+            )
+        x = self.dropout(self.input_norm(embedded + self.positions(batch.positions) + self.segments.weight[0]))
+        for layer in self.layers:
+            x = layer(x, batch, reweigh, keep if layer is self.layers[-1] else None)
+        return x
+
+
+class Bert(Encoder):
+    def __init__(self, source: Any, classes: int, dropout: float = 0.0) -> None:
+        """Take over the weights of transformers' `BertForPreTraining`, and add a new classifier."""
+        super().__init__(source.bert, dropout)
+        head = source.cls.predictions
+        self.pooler = source.bert.pooler.dense
+        self.classifier = nn.Linear(source.config.hidden_size, classes)
+        self.transform = head.transform.dense
+        self.transform_norm = head.transform.LayerNorm
+        self.decoder = _linear(self.words.weight, head.bias)
+        self.decoder.weight = self.words.weight
+
+    def classify(self, embedded: Tensor, batch: Batch, reweigh: Reweigh | None = None) -> Tensor:
+        """Class logits, one row for each text."""
+        summary = self.encode(embedded, batch, batch.starts, reweigh)
+        return self.classifier(self.dropout(torch.tanh(self.pooler(summary)))).float()
+
+    def predict_pieces(self, ids: Tensor, batch: Batch, rows: Tensor) -> Tensor:
+        """The masked language model's logits over the vocabulary, for the given rows."""
+        hidden = self.encode(self.words(ids), batch, rows)
+        return self.decoder(self.transform_norm(F.gelu(self.transform(hidden)))).float()

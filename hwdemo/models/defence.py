@@ -1,0 +1,144 @@
+"""The paper's defence: Mask Regeneration (section 3.3) and Attention Shuffle (section 3.4).
+
+Each text brings its own random generator, so its draw does not depend on what shares its batch.
+"""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from numpy.random import Generator
+from torch import Tensor, nn
+
+from hwdemo.models.bert import Bert, Reweigh
+from hwdemo.models.ops import Ops
+from hwdemo.models.pieces import Batch
+
+
+@dataclass(frozen=True)
+class Defence:
+    regenerate: bool = False  # REG
+    shuffle: bool = False  # AS
+    mask_rate: float = 0.15
+    temperature: float = 1.0  # τ in Eq. 1
+    generation_weight: float = 0.5  # λ in Eq. 6
+    top_k: int = 5
+    shuffle_special: bool = False  # whether the weights on [CLS] and [SEP] can move
+
+    @property
+    def random(self) -> bool:
+        return self.regenerate or self.shuffle
+
+
+DEFENCES = {"orig": Defence(), "reg_as": Defence(regenerate=True, shuffle=True)}
+
+
+def choose_masks(maskable: np.ndarray, rate: float, rng: Generator) -> np.ndarray:
+    """Mark `rate` of one text's maskable pieces, rounding up or down at random to keep the mean."""
+    candidates = np.flatnonzero(maskable)
+    chosen = np.zeros_like(maskable)
+    chosen[rng.permutation(candidates)[: int(rate * len(candidates) + rng.random())]] = True
+    return chosen
+
+
+def gumbel_softmax(log_p: Tensor, temperature: float, rng: Generator) -> Tensor:
+    """Z of Eq. 1, with the noise g of Eq. 2."""
+    generator = torch.Generator(log_p.device).manual_seed(int(rng.integers(2**63)))
+    u = torch.rand(log_p.shape, generator=generator, device=log_p.device)
+    g = u.clamp_(min=1e-10).log_().neg_().log_().neg_()
+    return torch.softmax((log_p + g) / temperature, dim=-1)
+
+
+@cache
+def permutations(k: int) -> Tensor:
+    """[n, choice, k]: for each n ≤ k, k! equally likely choices of a permutation of the first n places."""
+    tables = [[(*order, *range(n, k)) for order in itertools.permutations(range(n))] for n in range(k + 1)]
+    return torch.from_numpy(np.array([table * (math.factorial(k) // len(table)) for table in tables]))
+
+
+def _per_row(batch: Batch, draws: list[np.ndarray]) -> Tensor:
+    return torch.from_numpy(np.concatenate(draws)).to(batch.ids.device)
+
+
+class Output(NamedTuple):
+    logits: Tensor
+    loss: Tensor | None
+
+
+class DefendedBert(nn.Module):
+    """One encoder for both passes. With both defences off, this is plain BERT."""
+
+    def __init__(self, bert: Bert, defence: Defence, mask_id: int) -> None:
+        super().__init__()
+        self.bert, self.defence, self.mask_id = bert, defence, mask_id
+        self.ops = Ops()
+
+    def mask(self, batch: Batch, rngs: Sequence[Generator]) -> Tensor:
+        """x_mask: the ids with some pieces hidden, never special tokens or a [MASK] already there."""
+        maskable = (~batch.special & (batch.ids != self.mask_id)).cpu().split(batch.lengths)
+        chosen = [choose_masks(m.numpy(), self.defence.mask_rate, rng) for m, rng in zip(maskable, rngs, strict=True)]
+        return batch.ids.masked_fill(_per_row(batch, chosen), self.mask_id)
+
+    def regenerate(self, batch: Batch, rngs: Sequence[Generator]) -> Tensor:
+        """Prediction: the ids of x*, in which every word piece is one hard sample, argmax(Z).
+
+        argmax(log p + g) is distributed as p, whatever the temperature. So this draws from p itself,
+        with one uniform number a piece in the place of a Gumbel number for every word of the vocabulary.
+        """
+        rows = torch.nonzero(~batch.special)[:, 0]
+        logits = self.bert.predict_pieces(self.mask(batch, rngs), batch, rows)
+        u = _per_row(batch, [rng.random(n, np.float32) for n, rng in zip(batch.lengths, rngs, strict=True)])
+        return batch.ids.index_put((rows,), self.ops.sample_columns(logits, u[rows]))
+
+    def regenerate_with_gradient(self, batch: Batch, rngs: Sequence[Generator]) -> tuple[Tensor, Tensor]:
+        """Training: the embeddings E_x* (Eq. 3) and the generation loss L_g (Eq. 4)."""
+        rows = torch.nonzero(~batch.special)[:, 0]
+        log_p = torch.log_softmax(self.bert.predict_pieces(self.mask(batch, rngs), batch, rows), dim=-1)
+        z = gumbel_softmax(log_p, self.defence.temperature, rngs[0])
+        soft = z @ self.bert.words.weight.detach()
+        # Straight-through: the value is the hard sample's embedding, the gradient is that of Z·E.
+        embedded = self.bert.words(z.argmax(dim=-1)) + (soft - soft.detach())
+        return self.bert.words(batch.ids).index_put((rows,), embedded), F.nll_loss(log_p, batch.ids[rows])
+
+    def shuffler(self, batch: Batch, rngs: Sequence[Generator]) -> Reweigh:
+        """Draw a permutation for every layer, head and row, and return the step that applies them (Fig. 3)."""
+        k, shape = self.defence.top_k, (len(self.bert.layers), self.bert.heads)
+        movable = batch.pad(~batch.special | self.defence.shuffle_special)[batch.texts]  # never padding
+        movable.scatter_(1, batch.positions[:, None], False)  # never the diagonal
+        counts = movable.sum(dim=1).clamp(max=k)  # fewer than k in a short text
+        choices = [
+            rng.integers(math.factorial(k), size=(n, *shape)) for n, rng in zip(batch.lengths, rngs, strict=True)
+        ]
+        picks = _per_row(batch, choices) + counts[:, None, None] * math.factorial(k)
+        orders = permutations(k).flatten(0, 1)[:, : batch.width].contiguous().to(picks.device)
+
+        def shuffle(layer: int, weights: Tensor) -> Tensor:
+            order = F.embedding(picks[:, layer], orders)
+            top = self.ops.top_columns(weights.detach(), movable, order.shape[-1])
+            return weights.scatter(-1, top, weights.gather(-1, top.gather(-1, order)))
+
+        return shuffle
+
+    def forward(self, batch: Batch, rngs: Sequence[Generator], labels: Tensor | None = None) -> Output:
+        """One draw for each text. Given labels, also the training loss."""
+        generation_loss = None
+        if not self.defence.regenerate:
+            embedded = self.bert.words(batch.ids)
+        elif labels is None:
+            embedded = self.bert.words(self.regenerate(batch, rngs))
+        else:
+            embedded, generation_loss = self.regenerate_with_gradient(batch, rngs)
+        logits = self.bert.classify(embedded, batch, self.shuffler(batch, rngs) if self.defence.shuffle else None)
+        if labels is None:
+            return Output(logits, None)
+        loss = F.cross_entropy(logits, labels)  # L_c, Eq. 5
+        if generation_loss is not None:
+            weight = self.defence.generation_weight
+            loss = weight * generation_loss + (1 - weight) * loss  # Eq. 6
+        return Output(logits, loss)

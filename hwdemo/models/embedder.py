@@ -1,0 +1,35 @@
+"""Sentence embeddings, for TextFooler's similarity check and the similarity that we report."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+from transformers import AutoTokenizer, BertModel
+
+from hwdemo.models.bert import Encoder
+from hwdemo.models.hub import fetch
+from hwdemo.models.machine import Precision, best_device
+from hwdemo.models.pieces import Batch, Pieces
+from hwdemo.models.precision import convert
+from hwdemo.models.workers import map_texts
+
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+class Embedder:
+    def __init__(self, precision: Precision) -> None:
+        self.device = best_device()
+        self.encoder = Encoder(fetch(BertModel, MINILM)).eval().requires_grad_(False).to(self.device)
+        self.pieces = Pieces(fetch(AutoTokenizer, MINILM))
+        convert(self.encoder, self.pieces, precision)
+
+    def __call__(self, texts: Sequence[str]) -> np.ndarray:
+        """The mean of each text's hidden states, as a unit vector."""
+
+        def embed(batch: Batch, _: list[int]) -> Tensor:
+            hidden = self.encoder.encode(self.encoder.words(batch.ids), batch, None)
+            return F.normalize(torch.stack([rows.mean(dim=0) for rows in hidden.split(batch.lengths)]))
+
+        return map_texts(embed, texts, self.pieces, self.device)

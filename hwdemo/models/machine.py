@@ -1,0 +1,54 @@
+"""What this machine is good at."""
+
+import os
+from typing import Literal, cast
+
+import torch
+from joblib import cpu_count
+
+from hwdemo.limits import check_choice
+
+Precision = Literal["int8", "bfloat16", "float16", "float32"]
+PRECISION_VARIABLE = "HWDEMO_PRECISION"
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether bfloat16 products run in hardware. Emulated, they are slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return _cpu_has("avx512_bf16", "amx_bf16", "bf16") and torch.backends.mkldnn.is_available()
+
+
+def precisions(device: torch.device) -> list[Precision]:
+    """What the device runs well, fastest first."""
+    if device.type == "cuda":
+        return ["float16", "float32"]
+    able: dict[Precision, bool] = {
+        # Without VNNI, x86 adds int8 products in 16 bits, which overflows.
+        "int8": _cpu_has("avx512_vnni", "avx_vnni") and torch.backends.mkldnn.is_available(),
+        "bfloat16": has_bfloat16(device),
+        "float32": True,
+    }
+    return [precision for precision, yes in able.items() if yes]
+
+
+def choose_precision() -> Precision:
+    choices = precisions(best_device())
+    named = os.environ.get(PRECISION_VARIABLE) or choices[0]
+    return cast(Precision, check_choice(f"{PRECISION_VARIABLE} for this machine:", named, choices))
+
+
+def _cpu_has(*features: str) -> bool:
+    capabilities = torch.cpu.get_capabilities()
+    return any(capabilities.get(feature) for feature in features)
+
+
+def limit_threads() -> int:
+    """The cores that we may use. PyTorch counts the host's; joblib also knows a container's quota."""
+    cores = min(torch.get_num_threads(), cpu_count())
+    torch.set_num_threads(cores)
+    return cores

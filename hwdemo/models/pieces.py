@@ -1,0 +1,80 @@
+"""Texts as word pieces, and batches of them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from tokenizers import Tokenizer
+from torch import Tensor
+
+from hwdemo.draws import UNKNOWN
+from hwdemo.limits import MAX_PIECES
+
+MASK = "[MASK]"
+_MARKERS = re.compile(f"({re.escape(MASK)}|{UNKNOWN})")
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Texts laid end to end, one row for each word piece. Only attention needs them padded."""
+
+    ids: Tensor
+    special: Tensor  # true for the rows of [CLS] and [SEP]
+    texts: Tensor  # each row's text
+    positions: Tensor  # each row's place in its text
+    starts: Tensor  # each text's first row, which is its [CLS]
+    lengths: list[int]
+
+    @property
+    def width(self) -> int:
+        return max(self.lengths)
+
+    def pad(self, rows: Tensor) -> Tensor:
+        """[row, ...] -> [text, position, ...], with zeros after the end of a text."""
+        if min(self.lengths) < self.width:
+            padded = rows.new_zeros(len(self.lengths) * self.width, *rows.shape[1:])
+            rows = padded.index_copy(0, self.texts * self.width + self.positions, rows)
+        return rows.unflatten(0, (-1, self.width))
+
+    def unpad(self, padded: Tensor) -> Tensor:
+        rows = padded.flatten(0, 1)
+        return rows if len(rows) == len(self.ids) else rows.index_select(0, self.texts * self.width + self.positions)
+
+
+class Pieces:
+    """BERT's vocabulary. Of its control tokens, a typed text can name only [MASK]."""
+
+    def __init__(self, tokenizer: Any) -> None:
+        self._tokenizer = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
+        self._tokenizer.no_truncation()
+        self._tokenizer.no_padding()
+        self._tokenizer.encode_special_tokens = True
+        self.cls_id: int = tokenizer.cls_token_id
+        self.sep_id: int = tokenizer.sep_token_id
+        self.mask_id: int = tokenizer.mask_token_id
+        self.unknown_id: int = tokenizer.unk_token_id
+
+    def encode(self, text: str) -> list[int]:
+        """All of the text's pieces between [CLS] and [SEP], however many."""
+        markers = {MASK: [self.mask_id], UNKNOWN: [self.unknown_id]}
+        ids = [self.cls_id]
+        for part in _MARKERS.split(text):
+            ids += markers.get(part) or self._tokenizer.encode(part, add_special_tokens=False).ids
+        return [*ids, self.sep_id]
+
+    def cut(self, text: str) -> str:
+        """A data set's row, shortened to MAX_PIECES."""
+        if len(self.encode(text)) <= MAX_PIECES:
+            return text
+        return text[: self._tokenizer.encode(text, add_special_tokens=False).offsets[MAX_PIECES - 3][1]]
+
+    def batch(self, texts: Sequence[Sequence[int]], device: torch.device | str = "cpu") -> Batch:
+        lengths = [len(text) for text in texts]
+        ids = torch.from_numpy(np.concatenate(texts)).to(device)
+        sizes = torch.tensor(lengths, device=device)
+        starts, owners = sizes.cumsum(0) - sizes, torch.repeat_interleave(sizes)
+        special = (ids == self.cls_id) | (ids == self.sep_id)
+        return Batch(ids, special, owners, torch.arange(len(ids), device=device) - starts[owners], starts, lengths)
