@@ -1,0 +1,26 @@
+"""How far an attack moved the text."""
+
+from collections.abc import Sequence
+
+from rapidfuzz.distance import Levenshtein
+
+from hwdemo.attacks.words import apply_edits, split_words
+from hwdemo.draws import Embed
+from hwdemo.record import Edit, Perturbation
+
+
+def measure(text: str, edits: Sequence[Edit], embed: Embed) -> Perturbation:
+    final = apply_edits(text, edits)
+    before, after = ([word.text for word in split_words(version)] for version in (text, final))
+    similarity = 1.0
+    if edits:
+        first, second = embed([text, final])
+        similarity = min(1.0, float(first @ second))
+    return Perturbation(
+        words=len(before),
+        changed_words=len(edits),
+        modification_rate=len(edits) / len(before) if edits else 0.0,
+        levenshtein=Levenshtein.distance(before, after),
+        character_levenshtein=Levenshtein.distance(text, final),
+        similarity=similarity,
+    )

@@ -1,0 +1,80 @@
+"""What an attack has asked, ranked and kept so far."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from hwdemo.attacks.victim import Victim
+from hwdemo.attacks.words import is_target, rewrite, spell, split_words
+from hwdemo.draws import UNKNOWN
+from hwdemo.record import Edit, Step, Target
+
+
+class Draft(str):
+    """A text that remembers which key stands in each word's place, so nothing is found by searching."""
+
+    keys: tuple[str, ...]
+    span: range  # the words that it shows
+
+    def lower(self) -> "Draft":
+        """The loops lower-case their input, which would spoil [MASK] and offsets. Keys are lower case."""
+        return self
+
+
+class Search:
+    def __init__(self, text: str, labels: Sequence[str], victim: Victim, stop_words: Collection[str]) -> None:
+        self.text, self.labels, self.victim = text, labels, victim
+        self.words = split_words(text)
+        self.protected = {word.key for word in self.words if not is_target(word, stop_words)}
+        self.kept = tuple(word.key for word in self.words)
+        self.edits: list[Edit] = []
+        self.steps: list[Step] = []
+        self.answers: list[np.ndarray] = []
+        self.ranking: tuple[Target, ...] = ()
+        self.ranking_queries: int | None = None
+
+    def draft(self, keys: Sequence[str], span: range | None = None) -> Draft:
+        """The whole text with these keys, or the part of it that covers a span of words."""
+        if span is None:
+            draft = Draft(rewrite(self.text, self.words, keys))
+        else:
+            start, end = self.words[span[0]].start, self.words[span[-1]].end
+            words = [
+                self.words[i]._replace(start=self.words[i].start - start, end=self.words[i].end - start) for i in span
+            ]
+            draft = Draft(rewrite(self.text[start:end], words, keys[span.start : span.stop]))
+        draft.keys, draft.span = tuple(keys), span or range(len(keys))
+        return draft
+
+    def variant(self, index: int, key: str) -> Draft:
+        """The kept text with one more word changed."""
+        return self.draft((*self.kept[:index], key, *self.kept[index + 1 :]))
+
+    def ask(self, drafts: Sequence[Draft]) -> np.ndarray:
+        for draft, probabilities in zip(drafts, self.victim.ask_all(drafts), strict=True):
+            self.answers.append(probabilities)
+            self.steps.append(self._step(draft, probabilities))
+        return np.array(self.answers[-len(drafts) :])
+
+    def rank(self, order: Sequence[int], scores: Sequence[float]) -> None:
+        """End the ranking stage. `order` lists word numbers; `scores` has one entry for every word."""
+        wanted = (i for i in order if self.words[i].key not in self.protected)
+        self.ranking = tuple(Target(*self.words[i], float(scores[i])) for i in wanted)
+        self.ranking_queries = self.victim.queries
+
+    def keep(self, keys: Sequence[str]) -> None:
+        for word, old, new in zip(self.words, self.kept, keys, strict=True):
+            if new != old and spell(word, new) != word.text:
+                self.edits.append(Edit(*word, spell(word, new), self.victim.queries))
+        self.kept = tuple(keys)
+
+    def _step(self, draft: Draft, probabilities: np.ndarray) -> Step:
+        answer = self.labels[probabilities.argmax()]
+        step = Step("check", None, None, None, answer, dict(zip(self.labels, probabilities.tolist(), strict=True)))
+        for word, old, new in zip(self.words, self.kept, draft.keys, strict=True):
+            if new in ("", UNKNOWN):
+                return replace(step, kind="probe", start=word.start, end=word.end)
+            if new != old:
+                return replace(step, kind="candidate", start=word.start, end=word.end, after=spell(word, new))
+        return step

@@ -1,0 +1,220 @@
+"""OpenAttack's three loops, unchanged, with our tokenizer, victim, synonyms and similarity.
+
+This is the only file that imports OpenAttack. The subclasses leave `attack()` alone: they wrap its
+helpers, to see the ranking and the kept edits and to tell the victim what will be asked next.
+"""
+
+import random
+import sys
+from collections.abc import Sequence
+from functools import cached_property
+from types import FunctionType, MethodType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from hwdemo.attacks.grammar import Tag, tag_words
+from hwdemo.attacks.search import Draft, Search
+from hwdemo.attacks.synonyms import synonyms
+from hwdemo.attacks.words import is_target
+from hwdemo.draws import UNKNOWN, Embed
+
+# OpenAttack's list of downloads fails to import on Python 3.12, and registers top-level modules
+# such as `test`. With an empty list in its place, there is nothing that it could download.
+_downloads = ModuleType("OpenAttack.data")
+_downloads.data_list = []  # type: ignore[attr-defined]
+sys.modules.setdefault(_downloads.__name__, _downloads)
+
+from OpenAttack import Classifier, DataManager  # noqa: E402
+from OpenAttack.attack_assist.filter_words.english import ENGLISH_FILTER_WORDS  # noqa: E402
+from OpenAttack.attack_assist.goal import ClassifierGoal  # noqa: E402
+from OpenAttack.attackers import PWWSAttacker, TextBuggerAttacker, TextFoolerAttacker  # noqa: E402
+from OpenAttack.tags import TAG_English  # noqa: E402
+
+DataManager.setAutoDownload(False)
+
+STOP_WORDS = frozenset(ENGLISH_FILTER_WORDS)
+# MiniLM's cosine below which TextFooler rejects a candidate; docs/method.md gives the reason.
+SIMILARITY_THRESHOLD = 0.5
+
+
+class Token(str):
+    """A word's key, or a synonym for it, that knows the word's number."""
+
+    number: int
+
+    def __new__(cls, key: str, number: int) -> "Token":
+        token = super().__new__(cls, key)
+        token.number = number
+        return token
+
+
+class Language:
+    """OpenAttack's tokenizer and substitute, for one text."""
+
+    TAGS = frozenset({TAG_English})
+
+    def __init__(self, search: Search) -> None:
+        self.search = search
+        self.drafted: list[Draft] = []
+        self._synonyms: dict[int, list[Token]] = {}
+        ends = [word.start for word in search.words[1:]] + [len(search.text)]
+        self._gaps = [search.text[word.end : end] for word, end in zip(search.words, ends, strict=True)]
+
+    @cached_property
+    def _tags(self) -> list[Tag]:
+        return tag_words([word.key for word in self.search.words], self._gaps)
+
+    def tokenize(self, draft: Draft, pos_tagging: bool = True) -> list[Any]:
+        tokens = [Token(draft.keys[i], i) for i in draft.span]
+        if not pos_tagging:
+            return tokens
+        tags = tag_words(tokens, [self._gaps[i] for i in draft.span])
+        return [(token, tag.pos) for token, tag in zip(tokens, tags, strict=True)]
+
+    def detokenize(self, tokens: Sequence[Any]) -> Draft:
+        """The loops pass every word, every word but one (a deletion), or a window of words."""
+        count = len(self.search.words)
+        if len(tokens) == count:
+            draft = self.search.draft(tokens)
+        else:
+            present = {token.number: token for token in tokens}
+            keys = [present.get(i, "") for i in range(count)]
+            span = range(min(present, default=0), max(present, default=0) + 1)
+            draft = self.search.draft(keys, span if len(tokens) < count - 1 else None)
+            draft.span = span
+        self.drafted.append(draft)
+        return draft
+
+    def __call__(self, token: Token, pos: str | None) -> list[tuple[Token, float]]:
+        """Synonyms for the word's own tag, which also knows its inflection."""
+        number, word = token.number, self.search.words[token.number]
+        if number not in self._synonyms:
+            found = synonyms(word.key, self._tags[number]) if is_target(word, ()) else []
+            self._synonyms[number] = [Token(other, number) for other in found]
+        return [(other, 1.0) for other in self._synonyms[number]]
+
+
+class StockVictim(Classifier):
+    def __init__(self, search: Search) -> None:
+        self.search = search
+
+    def get_prob(self, input_: list[Draft]) -> np.ndarray:
+        return self.search.ask(input_)
+
+    def get_pred(self, input_: list[Draft]) -> np.ndarray:
+        """The loops call this only to check a text whose edits they have kept."""
+        self.search.keep(input_[0].keys)
+        return self.search.ask(input_).argmax(axis=1)
+
+
+class Similarity:
+    """TextFooler scores one pair at a time, but drafts all of a word's windows first: embed those together."""
+
+    def __init__(self, language: Language, embed: Embed) -> None:
+        self.language, self.embed = language, embed
+        self.vectors: dict[str, np.ndarray] = {}
+
+    def calc_score(self, first: Draft, second: Draft) -> float:
+        if first not in self.vectors or second not in self.vectors:
+            drafted = self.language.drafted
+            since = max(i for i, draft in enumerate(drafted) if draft is second)
+            texts = list(dict.fromkeys([first, *drafted[since:]]))
+            self.vectors = dict(zip(texts, self.embed(texts), strict=True))
+        return float(self.vectors[first] @ self.vectors[second])
+
+
+class Candidates(list[Token]):
+    """TextFooler iterates over a word's synonyms to try them, and indexes them only to keep one."""
+
+    search: Search
+
+    def __getitem__(self, index: Any) -> Any:
+        token = super().__getitem__(index)
+        self.search.keep(self.search.variant(token.number, token).keys)
+        return token
+
+
+class TextFooler(TextFoolerAttacker):
+    def __init__(self, language: Language, embed: Embed) -> None:
+        """OpenAttack's defaults. Its own constructor would load TensorFlow."""
+        self.search, self.tokenizer, self.substitute = language.search, language, language
+        self.filter_words, self.token_unk = language.search.protected, UNKNOWN
+        self.sim_predictor = Similarity(language, embed)
+        self.import_score_threshold, self.sim_score_threshold, self.sim_score_window = -1, SIMILARITY_THRESHOLD, 15
+        self.order: list[int] = []
+        words = range(len(self.search.words))
+        self.search.victim.expect([self.search.text, *(self.search.variant(i, UNKNOWN) for i in words)])
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        """The importance scores, which are a local variable of the loop."""
+        first, probes = self.search.answers[0], np.array(self.search.answers[1:])
+        aim, answers = first.argmax(), probes.argmax(axis=1)
+        return first[aim] - probes[:, aim] + (answers != aim) * (probes.max(axis=1) - first[answers])
+
+    def get_neighbours(self, word: Token, pos: str) -> Candidates:
+        """Called once for each target, most wanted first."""
+        self.order.append(word.number)
+        self.search.rank(self.order, self.scores.tolist())
+        candidates = Candidates(super().get_neighbours(word, pos))
+        candidates.search = self.search
+        return candidates
+
+
+class PWWS(PWWSAttacker):
+    def __init__(self, language: Language) -> None:
+        super().__init__(language, language, UNKNOWN, language.search.protected)
+        self.search = language.search
+        self.gains: list[float] = []
+
+    def get_saliency(self, clsf: StockVictim, sent: list[Token], goal: ClassifierGoal) -> np.ndarray:
+        expected = [*(self.search.variant(token.number, UNKNOWN) for token in sent), self.search.text]
+        for token in sent:
+            if others := self.substitute(token, None):
+                expected += [*(self.search.variant(token.number, other) for other, _ in others), self.search.text]
+        self.search.victim.expect(expected)
+        self.saliency = super().get_saliency(clsf, sent, goal)
+        return self.saliency
+
+    def get_wstar(self, clsf: StockVictim, sent: list[Token], idx: int, pos: str, goal: ClassifierGoal) -> Any:
+        best, gain = super().get_wstar(clsf, sent, idx, pos, goal)
+        self.gains.append(gain)
+        if idx == len(sent) - 1:  # the loop now sorts by H, a local variable
+            weights = np.exp(self.saliency - self.saliency.max())
+            scores = (weights / weights.sum() * self.gains).tolist()
+            self.search.rank(sorted(range(len(sent)), key=lambda i: -scores[i]), scores)
+        return best, gain
+
+
+class TextBugger(TextBuggerAttacker):
+    def __init__(self, language: Language, seed: int) -> None:
+        super().__init__(True, language, language, language.search.protected)
+        self.search = language.search
+        # These methods draw from the module `random`. Run their own code with this run's generator.
+        scope = {"random": random.Random(seed)}
+        for name in ("bug_insert", "bug_delete", "bug_swap", "bug_sub_C"):
+            setattr(self, name, MethodType(FunctionType(getattr(TextBuggerAttacker, name).__code__, scope), self))
+
+    def get_word_importances(self, sentence_tokens: list[Token], clsf: StockVictim, goal: ClassifierGoal) -> list[int]:
+        self.search.victim.expect(self.search.variant(token.number, "") for token in sentence_tokens)
+        order = super().get_word_importances(sentence_tokens, clsf, goal)
+        self.search.rank(order, [1 - answer[goal.target] for answer in self.search.answers])
+        return order
+
+    def generateBugs(self, word: Token, *args: Any) -> dict[str, str]:
+        bugs = super().generateBugs(word, *args)
+        self.search.victim.expect(self.search.variant(word.number, bug) for bug in bugs.values())
+        return bugs
+
+
+def run_attack(attack: str, search: Search, label: int, embed: Embed, seed: int) -> bool:
+    """Run one stock loop with fresh objects. Returns whether it claims a flip away from `label`."""
+    language = Language(search)
+    attackers = {
+        "textfooler": lambda: TextFooler(language, embed),
+        "textbugger": lambda: TextBugger(language, seed),
+        "pwws": lambda: PWWS(language),
+    }
+    goal = ClassifierGoal(label, targeted=False)
+    return attackers[attack]().attack(StockVictim(search), search.draft(search.kept), goal) is not None

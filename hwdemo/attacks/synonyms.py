@@ -1,0 +1,25 @@
+"""WordNet synonyms, inflected like the word that they replace."""
+
+import gzip
+import json
+from functools import cache
+from importlib.resources import files
+
+from hwdemo.attacks.grammar import Tag, inflect, lemmas
+
+
+@cache
+def _table() -> dict[str, dict[str, list[str]]]:
+    return json.loads(gzip.decompress((files("hwdemo.attacks") / "wordnet/synonyms.json.gz").read_bytes()))
+
+
+def synonyms(word: str, tag: Tag) -> list[str]:
+    """Those of the commonest sense first. As in OpenAttack, forms of `be` have none."""
+    table = _table().get(tag.pos, {})
+    roots = lemmas(word, tag)
+    if "be" in roots:
+        return []
+    found = [inflect(other, tag) for root in roots for other in table.get(root, ())]
+    if word not in roots:  # an inflected form can be an entry too: `looks`, `best`
+        found += table.get(word, ())
+    return [other for other in dict.fromkeys(found) if other != word and other not in roots]

@@ -1,0 +1,101 @@
+"""The record of a comparison. The page, the command line and the evaluation all read this."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+FORMAT_VERSION = 1
+
+Stage = Literal["reading", "ranking", "editing", "judging", "done"]
+Stop = Literal["flip", "exhausted", "budget", "cancelled"]
+Verdict = Literal["fooled", "held", "unstable", "already_wrong"]
+
+
+@dataclass(frozen=True)
+class Target:
+    start: int
+    end: int
+    word: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Edit:
+    start: int
+    end: int
+    before: str
+    after: str
+    query: int = 0  # how many queries had been made when the attack kept it
+
+
+@dataclass(frozen=True)
+class Step:
+    """One query, and the word in which its text differs from the attack's best text so far."""
+
+    kind: Literal["probe", "candidate", "check"]
+    start: int | None
+    end: int | None
+    after: str | None  # a candidate's replacement
+    answer: str
+    probabilities: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Perturbation:
+    words: int
+    changed_words: int
+    modification_rate: float
+    levenshtein: int  # in words, as in the paper
+    character_levenshtein: int
+    similarity: float
+
+
+@dataclass(frozen=True)
+class Run:
+    """One attack on one model. While it is live, the fields that are not known yet are None."""
+
+    model: str
+    final_text: str
+    stage: Stage = "reading"
+    label: str | None = None  # the answer under attack
+    answer: str | None = None  # the model's majority answer to the text
+    probabilities: dict[str, float] | None = None  # mean over draws
+    final_answer: str | None = None
+    final_probabilities: dict[str, float] | None = None
+    ranking: tuple[Target, ...] = ()
+    ranking_queries: int | None = None
+    edits: tuple[Edit, ...] = ()
+    steps: tuple[Step, ...] = ()
+    queries: int = 0
+    misaimed: bool = False  # TextFooler's first draw gave another answer, and it fled from that one
+    stop: Stop | None = None
+    verdict: Verdict | None = None
+    fooled_draws: int = 0
+    draws: int = 0
+    perturbation: Perturbation | None = None
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Comparison:
+    task: str
+    attack: str
+    attacker: str
+    text: str
+    premise: str | None
+    seed: int
+    budget: int | None
+    true_label: str | None
+    targets: int  # how many words an attack may change
+    unreadable: bool  # mostly in a script that the model does not read
+    runs: tuple[Run, ...]
+    notes: tuple[str, ...] = ()
+    format_version: int = field(default=FORMAT_VERSION, init=False)
+
+    @property
+    def finished(self) -> bool:
+        return all(run.stage == "done" for run in self.runs)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain JSON values: lists, not tuples."""
+        return json.loads(json.dumps(asdict(self)))
