@@ -1,0 +1,84 @@
+"""A record in plain words, for the page and the terminal."""
+
+from hwdemo.record import Comparison, Run
+from hwdemo.tasks import MODELS
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def percent(share: float) -> str:
+    """Never rounds up to a certainty that the model did not give."""
+    return f"{min(share, 0.999):.1%}" if share > 0.99 else f"{share:.0%}"
+
+
+def outcome(comparison: Comparison, run: Run) -> str:
+    """The verdict, or `undecided` where it would credit the model for an attack that did not run its course."""
+    if run.verdict == "already_wrong":
+        return run.verdict
+    if not comparison.targets or (run.stop in ("budget", "cancelled") and run.verdict != "fooled"):
+        return "undecided"
+    return run.verdict or "undecided"
+
+
+def headline(comparison: Comparison, run: Run) -> str:
+    queries = count(run.queries, "query", "queries")
+    cost = f"{queries} and {count(len(run.edits), 'changed word')}"
+    match outcome(comparison, run):
+        case "already_wrong":
+            return "Already wrong before any attack"
+        case "fooled":
+            return f"Fooled after {cost}"
+        case "held":
+            return f"Held after {cost}"
+        case "unstable":
+            return f"Unstable after {cost}"
+    if not comparison.targets:
+        return "Not attacked"
+    return f"Undecided: {'the budget ran out' if run.stop == 'budget' else 'stopped'} after {queries}"
+
+
+def explanation(comparison: Comparison, run: Run) -> str:
+    """Why the verdict is what it is."""
+    kind = outcome(comparison, run)
+    if kind == "already_wrong":
+        return f"It answers {run.answer}, and the true label is {run.label}. This counts for neither side."
+    if not comparison.targets:
+        return "The text has no word to attack."
+    parts = []
+    if kind == "undecided":
+        parts.append("The attack did not finish, so this is no win for the model.")
+    elif kind == "held" and run.stop == "flip":
+        parts.append("The attacker saw a flip and stopped, but that draw was luck.")
+    elif kind == "held":
+        parts.append("The attack ran out of words to change.")
+    elif kind == "unstable":
+        parts.append("Too close to call.")
+    if run.draws > 1:
+        parts.append(
+            f"Asked again about the final text, it left “{run.label}” in {run.fooled_draws} of {run.draws} draws."
+        )
+    elif kind == "fooled":
+        parts.append(f"Its answer went from {run.label} to {run.final_answer}.")
+    return " ".join(parts)
+
+
+def notes(comparison: Comparison) -> tuple[str, ...]:
+    """What a reader must know to read this comparison rightly."""
+    found = []
+    if comparison.unreadable:
+        found.append("The model reads English and could not read this text, so its answers mean little.")
+    if not comparison.targets:
+        found.append("There is no word to attack: attacks leave stop words, numbers, symbols and other scripts alone.")
+    runs = comparison.runs
+    if len({run.label for run in runs if run.label}) > 1:
+        answers = " and ".join(f"{MODELS[run.model]} says {run.label}" for run in runs)
+        found.append(f"The models disagree before any attack: {answers}. Each defends its own answer.")
+    found += [
+        f"{MODELS[run.model]}’s first draw was {run.steps[0].answer}, not {run.label}. TextFooler aims away from "
+        "its first draw, so here it searched in the wrong direction."
+        for run in runs
+        if run.misaimed
+    ]
+    return tuple(found)

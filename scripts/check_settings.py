@@ -1,0 +1,46 @@
+"""Measure, on validation data, the two settings that the paper leaves open (see docs/method.md)."""
+
+import argparse
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from hwdemo.attacks.stock import SIMILARITY_THRESHOLD
+from hwdemo.experiments.data import Split, load_splits
+from hwdemo.experiments.evaluation import CLEAN_DRAWS, clean_shares
+from hwdemo.models import checkpoint
+from hwdemo.models.classifier import Classifier
+from hwdemo.models.defence import Defence
+from hwdemo.models.machine import choose_precision
+from hwdemo.models.store import get_embedder
+from hwdemo.tasks import TASKS
+
+
+def check_shuffle(rows: Split, folder: Path) -> None:
+    numbered = dict(enumerate(zip(rows.texts, rows.labels, strict=True)))
+    for special in (True, False):
+        model, pieces, card = checkpoint.load(folder)
+        model.defence = Defence(shuffle=True, shuffle_special=special)
+        classifier = Classifier(model, pieces, replace(card, defence=model.defence), choose_precision())
+        accuracy = clean_shares(classifier, numbered, CLEAN_DRAWS, seed=0).mean()
+        print(f"ORIG with Attention Shuffle, [CLS] and [SEP] {'in' if special else 'left out'}: {accuracy:.1%}")
+
+
+def check_threshold(rows: Split) -> None:
+    vectors = get_embedder()([" ".join(text.split()[:15]) for text in rows.texts])  # TextFooler's window
+    unrelated = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]
+    print(f"Pairs of different reviews below {SIMILARITY_THRESHOLD}: {(unrelated < SIMILARITY_THRESHOLD).mean():.1%}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, help="default: the hub's data set")
+    parser.add_argument("--checkpoints", type=Path, default=checkpoint.SHIPPED)
+    args = parser.parse_args()
+    validation = load_splits(TASKS["sst2"], args.data, "validation")["validation"]
+    check_shuffle(validation, args.checkpoints / "sst2/orig")
+    check_threshold(validation)

@@ -1,0 +1,79 @@
+import gzip
+import json
+
+import datasets
+import pyarrow
+import pyarrow.parquet
+import pytest
+
+from hwdemo import InputError
+from hwdemo.experiments.data import load_splits
+from hwdemo.tasks import TASKS
+
+TEXTS, LABELS = ["fine, “warm” film", "NA"], [1, 0]
+JSON_LINES = "".join(json.dumps({"sentence": t, "label": n}) + "\n" for t, n in zip(TEXTS, LABELS, strict=True))
+
+
+def read(path, content=None):
+    if content is not None:
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    split = load_splits(TASKS["sst2"], path, "test")["test"]
+    return split.texts, split.labels
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", 'text,label\n"fine, “warm” film",1\nNA,0\n'),
+        ("a.CSV", "\ufeffMy reviews\r\n\r\nID;Label;Text\r\n1;Positive;fine, “warm” film\r\n;;\r\n2;NEGATIVE;NA\r\n"),
+        ("a.csv", 'text, label,\r"fine, “warm” film", 1.0,\rNA, 0,\r'),
+        ("a.tsv", "sentence\tlabel\nfine, “warm” film \t1\nNA\t0"),
+        ("a.jsonl", "\n" + JSON_LINES.replace("label", "Label")),
+        ("a.jsonl.gz", gzip.compress(JSON_LINES.encode(), mtime=0)),
+    ],
+)
+def test_files_as_people_save_them(tmp_path, name, content):
+    assert read(tmp_path / name, content) == (TEXTS, LABELS)
+
+
+def test_parquet_in_a_folder(tmp_path):
+    pyarrow.parquet.write_table(pyarrow.table({"text": TEXTS, "label": LABELS}), tmp_path / "Test.parquet")
+    assert read(tmp_path) == (TEXTS, LABELS)
+
+
+def test_quotation_marks_in_plain_tsv_are_text(tmp_path):
+    assert read(tmp_path / "a.tsv", 'text\tlabel\n"so" bad\t0\n"open\t1\n') == (['"so" bad', '"open'], [0, 1])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "text,label\ngood,1\n\nbad,-1\n", "row 4: Unknown label '-1'"),
+        ("a.csv", "text,label\n,1\n", "row 2: The text is empty"),
+        ("a.csv", "text,label\ngood, fine,1\n", "row 2 has more cells"),
+        ("a.csv", 'text,label\n"good,1\nbad,0\n', "stray quotation mark"),
+        ("a.csv", "review,stars\ngood,1\n", "a column named sentence or text"),
+        ("a.csv", "text,sentence,label\na,b,1\n", "keep one of them"),
+        ("a.csv", "text,label\n", "has no rows"),
+        ("a.csv", "text,label\ncafé,1\n".encode("cp1252"), "not UTF-8"),
+        ("a.jsonl", '{"text": "a", "label": 1}\n{oops\n', "row 2 is not JSON"),
+        ("a.parquet", "junk", "Cannot read"),
+        ("a.doc", "", "the formats are"),
+        ("missing.csv", None, "no file or folder"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_cause(tmp_path, name, content, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path / name, content)
+
+
+def test_the_hub_is_the_default_and_its_test_labels_come_from_setfit(monkeypatch):
+    def load_dataset(name, split):
+        column = {("stanfordnlp/sst2", "train"): "sentence", ("SetFit/sst2", "test"): "text"}[name, split]
+        return datasets.Dataset.from_dict({column: TEXTS, "label": LABELS})
+
+    monkeypatch.setattr(datasets, "load_dataset", load_dataset)
+    splits = load_splits(TASKS["sst2"], None, "train", optional=["test"])
+    assert [(split.texts, split.labels) for split in splits.values()] == [(TEXTS, LABELS)] * 2
+    with pytest.raises(InputError, match="Could not fetch the data set stanfordnlp/sst2"):
+        load_splits(TASKS["sst2"], None, "validation")

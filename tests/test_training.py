@@ -1,0 +1,125 @@
+"""Training, checkpoints and evaluation, on the tiny BERT."""
+
+import itertools
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+from toys import Toy, alike
+
+import hwdemo
+from hwdemo.attacks.lane import Plan
+from hwdemo.cli import main
+from hwdemo.experiments import training
+from hwdemo.experiments.evaluation import attack_row
+from hwdemo.models import checkpoint
+
+KEYWORDS = {"good": 1, "great": 1, "bad": 0, "dull": 0}
+
+
+@pytest.fixture
+def train(tiny_base, tmp_path, monkeypatch):
+    """Runs `hwdemo train` in an empty folder, on a small keyword task."""
+    monkeypatch.chdir(tmp_path)
+    combinations = itertools.product(("a", "the"), ("film", "plot"), ("was", "was very"), KEYWORDS)
+    rows = "".join(f"{' '.join(words)} {words[-1]},{KEYWORDS[words[-1]]}\n" for words in combinations)
+    Path("data").mkdir()
+    Path("data/train.csv").write_text("text,label\n" + rows * 4)
+    Path("data/test.csv").write_text("text,label\n" + rows)
+    return lambda *options: main(["train", "--base", tiny_base, "--data", "data", *options])
+
+
+def weights(out, model="reg_as"):
+    return checkpoint.read_weights(Path(out, "sst2", model))
+
+
+@pytest.mark.parametrize("recipe", ["adapter", "paper"])
+def test_either_recipe_learns_and_can_be_raced_and_evaluated(train, recipe, capsys):
+    assert train("--model", "orig", "--recipe", recipe, "--epochs", "40") == 0
+    assert train("--model", "reg_as", "--recipe", recipe, "--start-from", "runs/1/sst2/orig") == 0
+    card = checkpoint.read_card(Path("runs/1/sst2/orig"))
+    assert card.accuracy["test"]["percent"] > 90 and card.data["train"]["rows"] == 128
+    assert ("words.weight" in weights("runs/1")) == (recipe == "paper")
+    orig, defended = hwdemo.compare("the plot was dull dull", checkpoints="runs/1").runs
+    assert (orig.label, orig.draws, defended.draws) == ("negative", 1, 32)
+
+    capsys.readouterr()
+    assert main(["evaluate", "--checkpoints", "runs/1", "--data", "data", "--attacks", "none", "--json"]) == 0
+    for result in json.loads(capsys.readouterr().out):
+        accuracy = checkpoint.read_card(Path("runs/1/sst2", result["model"])).accuracy["test"]
+        assert (result["n"], result["fresh_draws"]) == (32, accuracy["percent"])
+
+
+def test_a_killed_run_resumes_to_the_same_weights(train, monkeypatch, capsys):
+    monkeypatch.setattr(training, "SAVE_EVERY_SECONDS", 0)
+    train("--epochs", "2", "--out", "whole")
+    saves, save = itertools.count(1), torch.save
+
+    def die_in_the_fourth_save(state, path):
+        if next(saves) == 4:
+            path.write_bytes(b"half a file")
+            raise KeyboardInterrupt
+        save(state, path)
+
+    monkeypatch.setattr(torch, "save", die_in_the_fourth_save)
+    assert train("--epochs", "2") == 130
+    assert not Path("runs/1/sst2/reg_as").exists()
+    assert train("--epochs", "3", "--out", "runs/1") == 2
+    assert train("--epochs", "2") == 0
+    printed = capsys.readouterr()
+    assert "Resuming after step 3 of 8" in printed.out and "other data or settings" in printed.err
+    torch.testing.assert_close(weights("runs/1"), weights("whole"), rtol=0, atol=0)
+
+
+def test_a_checkpoint_is_never_overwritten(train, capsys):
+    train()
+    before = weights("runs/1")
+    assert train("--out", "runs/1", "--seed", "1") == 2
+    assert "never overwrites" in capsys.readouterr().err
+    assert train("--seed", "1") == 0 and weights("runs/2")
+    torch.testing.assert_close(weights("runs/1"), before, rtol=0, atol=0)
+
+
+def test_merging_an_adapter_gives_pefts_result(tiny):
+    (adapted, pieces, _), (merged, _, _) = tiny(), tiny()
+    training.add_adapters(adapted.bert, rank=4, bfloat16=False)
+    trained = training.trainable(adapted.bert)
+    for tensor in trained.values():
+        torch.nn.init.normal_(tensor, std=0.1)
+    checkpoint.apply_weights(merged.bert, trained)
+    batch = pieces.batch([pieces.encode("a very good film")])
+    torch.testing.assert_close(merged(batch, []).logits, adapted(batch, []).logits)
+
+
+@pytest.mark.parametrize(
+    ("file", "damage", "message"),
+    [
+        ("card.json", lambda data: data.replace(b'"format_version": 1', b'"format_version": 2'), "Upgrade hwdemo"),
+        ("card.json", lambda data: data[:40], "Could not read .*card.json"),
+        ("weights.safetensors", lambda data: data[:1000], "Could not read .*weights"),
+    ],
+)
+def test_a_damaged_checkpoint_is_named(tmp_path, file, damage, message):
+    folder = shutil.copytree(checkpoint.SHIPPED / "sst2/orig", tmp_path / "sst2/orig")
+    (folder / file).write_bytes(damage((folder / file).read_bytes()))
+    with pytest.raises(hwdemo.ModelError, match=message):
+        hwdemo.predict(["good"], model="orig", checkpoints=tmp_path)
+
+
+def test_a_missing_checkpoint_gives_the_training_command(tmp_path):
+    with pytest.raises(hwdemo.InputError, match="hwdemo train --task sst2 --model reg_as --out"):
+        hwdemo.predict(["good"], checkpoints=tmp_path)
+
+
+def test_the_three_accuracies_part_ways_only_on_a_random_model():
+    def mean_scores(model, text, label):
+        plans = (Plan(text, "textbugger", alike, label, seed=seed) for seed in range(40))
+        return tuple(sum(scores) / 40 for scores in zip(*(attack_row("orig", model, p)[0] for p in plans), strict=True))
+
+    assert mean_scores(Toy(), "a good story", "positive") == (0, 0, 0)
+    assert mean_scores(Toy(bias=2), "a good story", "positive") == (1, 1, 1)
+    assert mean_scores(Toy(bias=2), "a good story", "negative") == (0, 0, 0)
+    fresh, repeated, first = mean_scores(Toy(bias=2, noise=2), "story town river cast music scene heart", "positive")
+    assert fresh == pytest.approx(0.84, abs=0.04) and first < 0.5 < 0.75 < repeated
