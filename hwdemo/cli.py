@@ -1,6 +1,7 @@
 """The `hwdemo` command. Each subcommand imports only what it needs."""
 
 import argparse
+import gc
 import json
 import shlex
 import sys
@@ -22,7 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(words, argparse.Namespace(words=words))
     try:
         args.run(args)
-    except HwdemoError as error:
+    except (HwdemoError, OSError) as error:
         print(f"hwdemo: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
@@ -87,6 +88,8 @@ def _optional(kind: str, value: int | None) -> int | None:
 
 
 def _serve(args: argparse.Namespace) -> None:
+    print("Loading the models. The first start downloads BERT and MiniLM, about 530 MB.", flush=True)
+    gc.disable()  # saves seconds while the libraries load; `serve` turns it on again
     from hwdemo.ui.server import serve
 
     serve(args.checkpoints)

@@ -56,9 +56,7 @@ def explanation(comparison: Comparison, run: Run) -> str:
     elif kind == "unstable":
         parts.append("Too close to call.")
     if run.draws > 1:
-        parts.append(
-            f"Asked again about the final text, it left “{run.label}” in {run.fooled_draws} of {run.draws} draws."
-        )
+        parts.append(f"Asked afresh, it was fooled in {run.fooled_draws} of {run.draws} draws.")
     elif kind == "fooled":
         parts.append(f"Its answer went from {run.label} to {run.final_answer}.")
     return " ".join(parts)

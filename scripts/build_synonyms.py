@@ -32,20 +32,33 @@ def read_synsets(path: Path) -> dict[str, tuple[list[str], list[str]]]:
     return synsets
 
 
+def read_senses(path: Path) -> dict[str, list[str]]:
+    """Each word's synsets, the commonest sense first."""
+    return {word: rest[-int(count) :] for word, _, count, *rest in read_rows(path)}
+
+
 def build(folder: Path) -> dict[str, dict[str, list[str]]]:
     """Part of speech -> word -> its synonyms, those of its commonest sense first."""
     synsets = {pos: read_synsets(folder / f"data.{pos}") for pos in PARTS_OF_SPEECH}
+    senses = {pos: read_senses(folder / f"index.{pos}") for pos in PARTS_OF_SPEECH}
+
+    def usages(pos: str, offset: str) -> set[str]:
+        return {name for usage in synsets[pos][offset][1] for name in synsets["noun"][usage][0]}
+
     offensive = {
         word
-        for of_pos in synsets.values()
-        for words, usages in of_pos.values()
-        if any(OFFENSIVE_USAGES.intersection(synsets["noun"][usage][0]) for usage in usages)
+        for pos in PARTS_OF_SPEECH
+        for offset, (words, _) in synsets[pos].items()
+        if usages(pos, offset) & OFFENSIVE_USAGES
         for word in words
     }
+    # Few verb senses carry a usage, so a sense that holds a mainly obscene word goes as a whole.
+    obscene = {word for word, offsets in senses["noun"].items() if "obscenity" in usages("noun", offsets[0])}
     table: dict[str, dict[str, list[str]]] = {pos: {} for pos in PARTS_OF_SPEECH}
     for pos in PARTS_OF_SPEECH:
-        for word, _, senses, *rest in read_rows(folder / f"index.{pos}"):
-            found = dict.fromkeys(other for offset in rest[-int(senses) :] for other in synsets[pos][offset][0])
+        for word, offsets in senses[pos].items():
+            groups = (synsets[pos][offset][0] for offset in offsets)
+            found = dict.fromkeys(other for words in groups if obscene.isdisjoint(words) for other in words)
             synonyms = [other for other in found if other != word and other not in offensive]
             if synonyms and word.isalpha():
                 table[pos][word] = synonyms

@@ -70,7 +70,7 @@ class Search:
         self.kept = tuple(keys)
 
     def _step(self, draft: Draft, probabilities: np.ndarray) -> Step:
-        answer = self.labels[probabilities.argmax()]
+        answer = self.labels[int(probabilities.argmax())]
         step = Step("check", None, None, None, answer, dict(zip(self.labels, probabilities.tolist(), strict=True)))
         for word, old, new in zip(self.words, self.kept, draft.keys, strict=True):
             if new in ("", UNKNOWN):

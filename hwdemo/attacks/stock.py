@@ -6,7 +6,7 @@ helpers, to see the ranking and the kept edits and to tell the victim what will 
 
 import random
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
@@ -211,7 +211,7 @@ class TextBugger(TextBuggerAttacker):
 def run_attack(attack: str, search: Search, label: int, embed: Embed, seed: int) -> bool:
     """Run one stock loop with fresh objects. Returns whether it claims a flip away from `label`."""
     language = Language(search)
-    attackers = {
+    attackers: dict[str, Callable[[], Any]] = {
         "textfooler": lambda: TextFooler(language, embed),
         "textbugger": lambda: TextBugger(language, seed),
         "pwws": lambda: PWWS(language),

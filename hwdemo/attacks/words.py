@@ -60,7 +60,7 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
 
 def spell(word: Word, key: str) -> str:
     """How `key` is written in the place of `word`."""
-    return word.text if key == word.key else match_case(key, word.text)
+    return word.text if key == word.key else match_case(str(key), word.text)
 
 
 def rewrite(text: str, words: Sequence[Word], keys: Sequence[str]) -> str:

@@ -59,7 +59,7 @@ def attack_row(name: str, model: Model, plan: Plan) -> tuple[tuple[float, float,
     repeated = False
     if flipped:
         again = model([run.final_text], [generator(plan.seed, "repeat", run.final_text, 0)])
-        repeated = model.labels[again.argmax()] != plan.label
+        repeated = model.labels[int(again.argmax())] != plan.label
     return (1 - run.fooled_draws / run.draws, right and not repeated, right and not flipped), run.queries
 
 

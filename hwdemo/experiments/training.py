@@ -143,7 +143,7 @@ def _plan_batches(lengths: list[int], recipe: Recipe) -> list[np.ndarray]:
     rng = np.random.default_rng(recipe.seed)
     plan = []
     for _ in range(recipe.epochs):
-        rows = np.lexsort((rng.random(len(lengths)), lengths))
+        rows = np.lexsort((rng.random(len(lengths)), np.array(lengths)))
         batches = np.array_split(rows, math.ceil(len(rows) / recipe.batch_size))
         plan += [batches[i] for i in rng.permutation(len(batches))]
     return plan

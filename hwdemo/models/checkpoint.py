@@ -7,9 +7,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+import safetensors.torch
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
 from torch import Tensor
 from transformers import AutoConfig, AutoTokenizer, BertForPreTraining
 
@@ -60,7 +60,7 @@ def read_card(folder: Path) -> Card:
 
 def read_weights(folder: Path) -> dict[str, Tensor]:
     try:
-        return load_file(folder / WEIGHTS)
+        return safetensors.torch.load_file(folder / WEIGHTS)
     except (OSError, SafetensorError) as error:
         raise ModelError(f"Could not read {folder / WEIGHTS}: {error}") from error
 
@@ -70,7 +70,7 @@ def save(folder: Path, card: Card, weights: dict[str, Tensor]) -> None:
     staging = folder.with_name(f".{folder.name}.saving")
     shutil.rmtree(staging, ignore_errors=True)
     staging.mkdir(parents=True)
-    save_file(weights, staging / WEIGHTS)
+    (staging / WEIGHTS).write_bytes(safetensors.torch.save(weights))
     text = json.dumps({"format_version": FORMAT_VERSION, **asdict(card)}, indent=2)
     (staging / CARD).write_text(text + "\n", encoding="utf-8")
     os.rename(staging, folder)
@@ -91,8 +91,8 @@ def apply_weights(bert: Bert, weights: dict[str, Tensor]) -> None:
     """Merge adapters into their layers; any other tensor replaces the parameter of its name."""
     for name, tensor in weights.items():
         if name.endswith(".lora_A.weight"):
-            update = weights[name.replace("lora_A", "lora_B")].float() @ tensor.float()
-            bert.get_parameter(name.replace(".lora_A", "")).add_(update, alpha=ADAPTER_SCALE)
+            weight, other = bert.get_parameter(name.replace(".lora_A", "")), weights[name.replace("lora_A", "lora_B")]
+            weight.addmm_(other.float(), tensor.float(), alpha=ADAPTER_SCALE)
         elif not name.endswith(".lora_B.weight"):
             bert.get_parameter(name).copy_(tensor)
 

@@ -35,12 +35,12 @@ class Int8Linear(nn.Module):
         super().__init__()
         factors = (peaks / peaks.median()).clamp(min=1) ** BALANCE
         weight = linear.weight * factors
-        self.scales = weight.abs().amax(dim=1).clamp(min=1e-20) / 127
+        self.scales = torch.maximum(weight.amax(dim=1), -weight.amin(dim=1)).clamp(min=1e-20) / 127
         rounded = weight.div_(self.scales[:, None]).round_()
         self.packed = torch.ops.onednn.qlinear_prepack(rounded.to(torch.int8), None)
         self.zeros = torch.zeros(len(rounded), dtype=torch.long)
         self.balance = factors.reciprocal().numpy()
-        self.finish = (rounded.sum(dim=1) * self.scales).numpy(), linear.bias.numpy()
+        self.finish = (rounded.sum(dim=1) * self.scales).numpy(), linear.bias.clone().numpy()
 
     def quantise(self, x: Tensor) -> Bytes:
         stored = Bytes.empty(*x.shape)

@@ -47,6 +47,9 @@ def convert(encoder: Encoder, pieces: Pieces, precision: Precision, decoder: boo
     elif precision != "float32":
         for owner, name in places:
             setattr(owner, name, HalfLinear(getattr(owner, name), getattr(torch, precision)))
+    if precision != "float32":  # what is left still points into the mapped file, and would keep all of it in memory
+        for parameter in encoder.parameters():
+            parameter.data = parameter.data.clone()
 
 
 def choose_ops(precision: Precision) -> Ops:

@@ -1,4 +1,7 @@
-"""How the kernels are compiled, and the arithmetic that they share."""
+"""How the kernels are compiled, and the arithmetic that they share.
+
+Numba's cache watches only a kernel's own file: after changing this one or vectors.py, delete __pycache__.
+"""
 
 import math
 

@@ -1,0 +1,1 @@
+"""The page. Panels and charts are plain functions of a record."""

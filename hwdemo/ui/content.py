@@ -1,0 +1,34 @@
+"""The page's fixed words and colours."""
+
+TITLE = "Hide Your Weaknesses from Attackers"
+INTRODUCTION = (
+    "An attacker asks a model about your film review again and again, finds the words that matter, and changes "
+    "them until the answer flips. Watch it try on a <b class='hw-orig'>plain BERT</b> and on one "
+    "<b class='hw-reg_as'>defended by randomness</b>."
+)
+FOOTER = (
+    "An independent implementation of the paper by Kun Li, Minxuan Lv and Wei Zhou. REG+AS hides 15% of the word "
+    "pieces and guesses them back (Mask Regeneration), then shuffles its strongest attention weights (Attention "
+    "Shuffle), afresh for every query. One sentence proves little: try other seeds. These attackers do not know "
+    "that the model is random, and one who knows may do better."
+)
+
+COLOURS = {"orig": "#D55E00", "reg_as": "#0072B2"}  # Okabe and Ito's colour-blind-safe palette
+MODEL_LINES = {"orig": "plain BERT", "reg_as": "defended BERT"}
+
+ALL = "all"
+ATTACK_LINES = {
+    "textfooler": "TextFooler hides each word to find the important ones, then swaps them for close synonyms.",
+    "textbugger": "TextBugger deletes each word to find the important ones, then puts typos in them.",
+    "pwws": "PWWS tries every synonym of every word first, then makes the most damaging swaps.",
+    ALL: "Runs the three attacks in turn, and ends with a table of their results.",
+}
+
+EXAMPLES = [
+    "A warm, funny story with a cast that clearly loves the material.",
+    "The plot drags, the jokes fall flat and the ending feels rushed.",
+    "Gorgeous photography and a haunting score make this a film to remember.",
+    "I wanted to like it, but the dialogue is clumsy and dull.",
+    "Two hours of noise without a single surprise.",
+    "A smart thriller that keeps you guessing.",
+]

@@ -1,0 +1,98 @@
+"""The time of one query against the floor, and each engine's agreement with float32."""
+
+from collections import defaultdict
+from statistics import median
+from typing import Any
+
+import numpy as np
+import torch
+from more_itertools import chunked
+
+from benchmarks.peers import Score
+from benchmarks.report import Target, seconds, table
+from hwdemo.attacks.verdict import wilson
+from hwdemo.experiments.data import Split
+from hwdemo.experiments.evaluation import clean_shares
+from hwdemo.models import checkpoint
+from hwdemo.models.classifier import Classifier
+
+GOP_A_TOKEN = 0.17
+BATCHES = (1, 8, 16, 32)
+ROUNDS = 15
+SLOW_ROUNDS = 3  # for the engines in float32
+SLOW_ROWS = 96  # for the wrapper's agreement
+ORIG, DEFENDED, ONNX = "hwdemo, ORIG", "hwdemo, REG+AS", "ONNX Runtime, dynamic int8"
+FLOAT32, WRAPPER = "transformers, float32", "OpenAttack's TransformersClassifier"
+
+
+def best_rate(precision: str) -> float:
+    """GOP/s of the fastest of many products of BERT's shapes, with the weights already in cache."""
+    rates = []
+    for rows, inner, columns in ((128, 768, 3072), (512, 768, 3072), (512, 3072, 768)):
+        if precision == "int8":
+            x, weight = torch.randint(256, (rows, inner)).byte(), torch.randint(-127, 128, (columns, inner)).char()
+            packed, scales = torch.ops.onednn.qlinear_prepack(weight, None), torch.ones(columns)
+            product = torch.ops.onednn.qlinear_pointwise
+            args: Any = (x, 1.0, 0, packed, scales, (scales * 0).long(), None, 1.0, 0, torch.float32, "none", [], "")
+            best = min(seconds(product, *args) for _ in range(12))
+        else:
+            x, weight = (torch.randn(n, inner, dtype=getattr(torch, precision)) for n in (rows, columns))
+            best = min(seconds(torch.nn.functional.linear, x, weight) for _ in range(12))
+        rates.append(2 * rows * inner * columns / best / 1e9)
+    return max(rates)
+
+
+def speed(engines: dict[str, Score], orig: Classifier, texts: list[str]) -> list[Target]:
+    """Engines and the floor take turns, so a busy moment on a shared host falls on all of them."""
+    tokens = {text: len(orig.pieces.encode(text)) for text in texts}
+    chosen = [text for text in texts if 20 <= tokens[text] <= 35]
+    times: dict[tuple[str, int], list[float]] = defaultdict(list)
+    rates = []
+    for turn in range(ROUNDS):
+        rates.append(best_rate(orig.precision))
+        for size in BATCHES:
+            batch = chosen[:size]
+            times["floor", size].append(sum(map(tokens.__getitem__, batch)) * GOP_A_TOKEN / rates[-1])
+            for name, score in engines.items():
+                if turn < SLOW_ROUNDS or name not in (FLOAT32, WRAPPER):
+                    times[name, size].append(seconds(score, batch))
+    table(
+        f"Milliseconds a query, for texts of 20 to 35 tokens; the best product ran at {median(rates):.0f} GOP/s",
+        ["", *(f"batch of {size}" for size in BATCHES)],
+        ([name, *(f"{1000 * median(times[name, n]) / n:.1f}" for n in BATCHES)] for name in ("floor", *engines)),
+    )
+
+    def ratios(first: str, second: str) -> str:
+        return " / ".join(f"{np.median(np.divide(times[first, n], times[second, n])):.2f}" for n in BATCHES[1:])
+
+    return [
+        ("ORIG query against the floor, batches of 8 / 16 / 32", ratios(ORIG, "floor"), "≤ 1.5", ""),
+        ("ORIG query against ONNX Runtime's int8", ratios(ORIG, ONNX), "", "≤ 1"),
+        ("REG+AS query against an ORIG query", ratios(DEFENDED, ORIG), "≤ 2.7", "2.3"),
+    ]
+
+
+def agreement(engines: dict[str, Score], defended: Classifier, rows: Split) -> None:
+    def answers(score: Score, texts: list[str]) -> np.ndarray:
+        return np.concatenate([score(batch) for batch in chunked(texts, 32)])
+
+    def line(name: str) -> list[str]:
+        step = len(texts) // SLOW_ROWS if name == WRAPPER and len(texts) > SLOW_ROWS else 1
+        got, expected = answers(engines[name], texts[::step]), reference[::step]
+        same = (got.argmax(axis=1) == expected.argmax(axis=1)).mean()
+        return [name, str(len(got)), f"{same:.1%}", f"{abs(got - expected).mean():.4f}"]
+
+    texts = sorted(rows.texts, key=len)
+    reference = answers(engines[FLOAT32], texts)
+    head = ["", "rows", "same label", "mean difference in probability"]
+    table("Agreement with transformers in float32, on validation rows", head, map(line, (ORIG, ONNX, WRAPPER)))
+
+    def accuracy(model: Classifier) -> list[str]:
+        shares = clean_shares(model, dict(enumerate(zip(rows.texts, rows.labels, strict=True))), draws=1, seed=0)
+        low, high = wilson(shares.sum(), len(shares))
+        return [model.precision, f"{shares.mean():.1%}", f"{low:.1%} to {high:.1%}"]
+
+    plain = Classifier(*checkpoint.load(checkpoint.SHIPPED / "sst2/reg_as"), "float32")
+    table(
+        "REG+AS on validation rows, one draw each", ["", "accuracy", "95% interval"], map(accuracy, (defended, plain))
+    )

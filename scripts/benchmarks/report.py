@@ -1,0 +1,19 @@
+"""Timing, and Markdown tables."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+Target = tuple[str, str, str, str]  # what, measured, must, aim
+
+
+def seconds(function: Callable[..., Any], *args: Any, **options: Any) -> float:
+    start = time.perf_counter()
+    function(*args, **options)
+    return time.perf_counter() - start
+
+
+def table(title: str, head: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    print(f"\n### {title}\n")
+    for row in (head, ["---"] * len(head), *rows):
+        print(f"| {' | '.join(row)} |", flush=True)

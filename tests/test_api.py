@@ -1,0 +1,115 @@
+"""The Python API and the command line, on the shipped checkpoints."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from transformers import AutoModel, AutoTokenizer
+
+import hwdemo
+from hwdemo.cli import main
+from hwdemo.models.embedder import MINILM
+from hwdemo.models.store import get_embedder
+from hwdemo.tasks import ATTACKS, MODELS
+from hwdemo.ui.content import EXAMPLES
+
+ROOT = Path(__file__).parents[1]
+REVIEWS = ["A wonderful, moving film with superb acting.", "A boring, badly written and pointless mess."]
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_both_models_read_sentiment(model):
+    good, bad = hwdemo.predict(REVIEWS, model=model)
+    assert good["positive"] > 0.9 and bad["negative"] > 0.9
+
+
+def test_copies_of_a_text_get_independent_draws_that_the_seed_repeats():
+    texts = [EXAMPLES[1]] * 4
+    answers = hwdemo.predict(texts, seed=1)
+    assert len({answer["positive"] for answer in answers}) == 4
+    assert answers == hwdemo.predict(texts, seed=1) != hwdemo.predict(texts, seed=2)
+    assert hwdemo.predict([]) == []
+
+
+@pytest.mark.parametrize("attack", ATTACKS)
+def test_each_attack_really_fools_orig_on_some_examples(attack):
+    runs = [hwdemo.compare(text, attack=attack, models=["orig"]).runs[0] for text in EXAMPLES]
+    fooled = [run for run in runs if run.verdict == "fooled"]
+    assert len(fooled) >= 2
+    for run, answer in zip(fooled, hwdemo.predict([run.final_text for run in fooled], model="orig"), strict=True):
+        assert answer[run.label] < 0.5
+
+
+def test_similarity_is_minilms():
+    inputs = AutoTokenizer.from_pretrained(MINILM)(REVIEWS[0], return_tensors="pt")
+    expected = AutoModel.from_pretrained(MINILM)(**inputs).last_hidden_state[0].mean(dim=0).detach()
+    assert torch.cosine_similarity(torch.from_numpy(get_embedder()(REVIEWS)[0]), expected, dim=0) > 0.998
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"task": "imdb"}, "Unknown task 'imdb'. Choose from: sst2"),
+        ({"attack": "fgsm"}, "Unknown attack"),
+        ({"attacker": "genie"}, "Unknown attacker"),
+        ({"models": ["../orig"]}, "Unknown model"),
+        ({"models": []}, "at least one model"),
+        ({"label": "neutral"}, "Unknown label"),
+        ({"premise": "A dog runs."}, "takes no premise"),
+        ({"budget": 0}, "budget must be a whole number of at least 1"),
+        ({"seed": 1.5}, "seed must be a whole number"),
+    ],
+)
+def test_bad_options_are_named(options, message):
+    with pytest.raises(hwdemo.InputError, match=message):
+        hwdemo.compare("good", **options)
+
+
+def test_attack_prints_the_record_or_a_diff(capsys, monkeypatch):
+    command = ["attack", "[bold]Good[/bold] fun \x1b[2J", "--attack", "textbugger", "--seed", "2"]
+    assert main([*command, "--json"]) == 0
+    record = json.loads(capsys.readouterr().out)
+    assert {"format_version", "task", "attack", "attacker", "text", "premise", "seed", "runs"} <= set(record)
+    assert [run["model"] for run in record["runs"]] == ["orig", "reg_as"]
+
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    assert main(command) == 0
+    printed, edit = capsys.readouterr().out, record["runs"][0]["edits"][0]
+    assert f"\x1b[31m[-{edit['before']}-]" in printed and f"\x1b[32m{{+{edit['after']}+}}" in printed
+    assert "\x1b[2J" not in printed
+
+
+def test_evaluate_prints_three_accuracies(tmp_path, capsys):
+    (tmp_path / "rows.csv").write_text(f'text,label\n"{REVIEWS[0]}",positive\n{"dull " * 200},0\n')
+    assert main(["evaluate", "--data", str(tmp_path / "rows.csv"), "--models", "orig", "--attacks", "none"]) == 0
+    printed = capsys.readouterr().out
+    assert printed.count("100.0 (34.2–100.0)") == 3 and "1 row had to be cut" in printed
+
+
+def test_bad_input_is_refused_before_pytorch_is_imported():
+    code = "import sys, hwdemo.cli; print(hwdemo.cli.main(['attack', ' ']), 'torch' in sys.modules)"
+    done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True)
+    assert done.stdout == "2 False\n" and "Type a sentence" in done.stderr
+
+
+def test_a_first_start_without_network_names_the_model(tmp_path):
+    offline = os.environ | {"HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"}
+    done = subprocess.run(
+        [sys.executable, "app.py"], cwd=ROOT, env=offline, capture_output=True, text=True, timeout=300
+    )
+    assert done.returncode == 2 and "Traceback" not in done.stderr
+    assert "Could not fetch the model google-bert/bert-base-uncased" in done.stderr
+
+
+def test_an_installed_wheel_works_outside_the_checkout(tmp_path):
+    subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "-t", tmp_path, ROOT], check=True)
+    code = "import hwdemo.cli; print(hwdemo.__file__); hwdemo.cli.main(['attack', 'a lovely film'])"
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
+    assert printed.startswith(str(tmp_path)) and "ORIG: " in printed and "REG+AS: " in printed
+    assert (tmp_path / "bin/hwdemo").exists() and (tmp_path / "hwdemo/ui/style.css").exists()

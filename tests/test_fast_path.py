@@ -1,0 +1,163 @@
+"""Every fast precision against plain float32. The CUDA cases skip without a GPU."""
+
+import os
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+import hwdemo
+from hwdemo.draws import generators
+from hwdemo.models import checkpoint, machine
+from hwdemo.models.classifier import Classifier
+from hwdemo.models.ops import Ops
+from hwdemo.models.precision import choose_ops
+from hwdemo.ui.content import EXAMPLES
+
+AVAILABLE = machine.precisions(machine.best_device())
+TEXTS = [*EXAMPLES, "good", "", "not bad, not good: a film that is long but never quite dull " * 7]
+TEXTS += [text.replace(word, "[MASK]") for text in EXAMPLES for word in text.split()[1:5]]
+
+needs_int8 = pytest.mark.skipif("int8" not in AVAILABLE, reason="needs x86 with VNNI")
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+FAST = [
+    pytest.param("int8", marks=needs_int8),
+    pytest.param("bfloat16"),
+    pytest.param("float16", marks=needs_cuda),
+]
+
+
+def score(classifier, texts, seed=0):
+    return classifier(texts, generators(seed, "predict", texts))
+
+
+def shipped(model, precision):
+    return Classifier(*checkpoint.load(checkpoint.SHIPPED / "sst2" / model), precision)
+
+
+@pytest.fixture(scope="module")
+def plain_answers():
+    return score(shipped("orig", "float32"), TEXTS)
+
+
+@pytest.mark.parametrize("precision", FAST)
+def test_shipped_orig_is_faithful(precision, plain_answers):
+    if precision not in AVAILABLE:
+        pytest.skip(f"this machine has no fast {precision}")
+    answers = score(shipped("orig", precision), TEXTS)
+    clear = abs(plain_answers[:, 0] - 0.5) > 0.1
+    assert (answers.argmax(axis=1) == plain_answers.argmax(axis=1))[clear].all()
+    assert abs(answers - plain_answers).mean() < 0.01
+
+
+@pytest.mark.parametrize("precision", FAST)
+@pytest.mark.parametrize("defence", [{}, {"shuffle": True}, {"regenerate": True, "shuffle": True}])
+def test_the_same_draws_give_nearly_the_same_answers(tiny, precision, defence):
+    plain, fast = (score(Classifier(*tiny(**defence), chosen), TEXTS[:8]) for chosen in ("float32", precision))
+    # The median, because rounding can tip a sample or a top-five choice the other way.
+    assert np.median(abs(plain - fast)) < 0.1 * plain[:, 0].std()
+
+
+@pytest.mark.parametrize("precision", ["float32", pytest.param("int8", marks=needs_int8)])
+def test_a_text_alone_gets_its_answer_in_a_batch(tiny, precision):
+    classifier = Classifier(*tiny(regenerate=True, shuffle=True), precision)
+    texts = list(dict.fromkeys(TEXTS))
+    alone = np.concatenate([score(classifier, [text]) for text in texts])
+    np.testing.assert_allclose(score(classifier, texts), alone, atol=1e-5)
+
+
+@needs_int8
+@pytest.mark.parametrize("model", ["orig", "reg_as"])
+def test_the_batch_changes_nothing_on_the_shipped_models(model):
+    texts = [text for text in dict.fromkeys(TEXTS) if text][:12]
+    alone = [hwdemo.predict([text], model=model)[0]["positive"] for text in texts]
+    assert [answer["positive"] for answer in hwdemo.predict(texts, model=model)] == pytest.approx(alone, abs=1e-5)
+
+
+@needs_int8
+@given(lengths=st.lists(st.integers(0, 70), min_size=1, max_size=5))
+def test_attention_kernels_equal_plain_attention(lengths):
+    from hwdemo.models.bert import Layer
+    from hwdemo.models.int8 import Int8Layer
+    from hwdemo.models.pieces import Pieces
+
+    torch.manual_seed(0)
+    batch = Pieces.batch(SimpleNamespace(cls_id=2, sep_id=3), [[2, *[9] * n, 3] for n in lengths])
+    layer = SimpleNamespace(heads=3, qkv=torch.nn.Identity(), dropout=torch.nn.Identity())
+    qkv = torch.randn(len(batch.ids), 3 * 3 * 24) * 2
+    (expected, plain_values), (weights, values) = Layer.weigh(layer, qkv, batch), Int8Layer.weigh(layer, qkv, batch)
+    torch.testing.assert_close(weights, expected, atol=1e-5, rtol=1e-4)
+    torch.testing.assert_close(
+        Int8Layer.mix(layer, weights, values, batch), Layer.mix(layer, weights, plain_values, batch)
+    )
+
+
+@needs_int8
+@given(rows=st.integers(1, 40), width=st.integers(5, 40), k=st.integers(1, 5), seed=st.integers(0, 99))
+def test_the_top_columns_kernel_equals_topk(rows, width, k, seed):
+    torch.manual_seed(seed)
+    values, allowed = torch.rand(rows, 3, width) ** 8, torch.rand(rows, width) < 0.6
+    fast, plain = choose_ops("int8").top_columns(values, allowed, k), Ops().top_columns(values, allowed, k)
+    ranked = values.masked_fill(~allowed[:, None], -1)
+    assert torch.equal(ranked.gather(-1, fast), ranked.gather(-1, plain))
+    assert (fast.sort().values.diff() > 0).all()
+
+
+@needs_int8
+@pytest.mark.parametrize("width", [1, 7, 512, 1300])
+def test_the_sampling_kernel_equals_plain_sampling(width):
+    torch.manual_seed(0)
+    logits, u = torch.randn(2000, width) * 5, torch.rand(2000)
+    assert (choose_ops("int8").sample_columns(logits, u) == Ops().sample_columns(logits, u)).float().mean() > 0.998
+
+
+@pytest.mark.parametrize(
+    ("features", "best"),
+    [
+        ({"avx2"}, "float32"),
+        ({"avx_vnni"}, "int8"),
+        ({"avx512_vnni", "avx512_bf16"}, "int8"),
+        ({"neon", "bf16"}, "bfloat16"),
+    ],
+)
+def test_the_processor_picks_the_precision(monkeypatch, features, best):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: dict.fromkeys(features, True))
+    monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: True)
+    assert machine.precisions(torch.device("cpu"))[0] == best
+
+
+def test_one_variable_gives_plain_float32(monkeypatch):
+    monkeypatch.setenv("HWDEMO_PRECISION", "float32")
+    assert machine.choose_precision() == "float32"
+    monkeypatch.setenv("HWDEMO_PRECISION", "int4")
+    with pytest.raises(hwdemo.InputError, match="HWDEMO_PRECISION"):
+        machine.choose_precision()
+
+
+def test_threads_follow_the_quota_not_the_host():
+    code = "import torch; from hwdemo.models import machine; machine.limit_threads(); print(torch.get_num_threads())"
+    quota = os.environ | {"OMP_NUM_THREADS": "64", "LOKY_MAX_CPU_COUNT": "1"}  # joblib's stand-in for a quota
+    assert subprocess.check_output([sys.executable, "-c", code], env=quota, text=True) == "1\n"
+
+
+@needs_cuda
+def test_cuda_draws_what_the_cpu_draws(tiny):
+    model, pieces, card = tiny(regenerate=True, shuffle=True)
+    batch = pieces.batch([pieces.encode(text) for text in TEXTS[:8]])
+    expected = model(batch, generators(0, "predict", TEXTS[:8])).logits.softmax(dim=-1).detach().numpy()
+    np.testing.assert_allclose(score(Classifier(model, pieces, card, "float32"), TEXTS[:8]), expected, atol=1e-4)
+
+
+@needs_cuda
+def test_a_training_step_runs_on_cuda(tiny):
+    model, pieces, _ = tiny(regenerate=True, shuffle=True)
+    batch = pieces.batch([pieces.encode(text) for text in TEXTS[:4]], "cuda")
+    with torch.autocast("cuda", torch.bfloat16):
+        loss = model.cuda()(batch, np.random.default_rng(0).spawn(4), torch.tensor([0, 1, 0, 1]).cuda()).loss
+    loss.backward()
+    assert model.bert.transform.weight.grad.isfinite().all() and model.bert.transform.weight.grad.any()

@@ -1,0 +1,154 @@
+"""The page in Chromium, and its endpoint, on the shipped checkpoints."""
+
+import os
+import shutil
+import threading
+import time
+from dataclasses import replace
+
+import pytest
+from gradio_client import Client
+from gradio_client.exceptions import AppError
+from playwright.sync_api import expect, sync_playwright
+
+import hwdemo
+from hwdemo.models.classifier import Classifier
+from hwdemo.ui.page import Page
+from hwdemo.ui.server import launch
+
+REVIEW = (
+    "The director turns a simple family story into a warm, funny and deeply moving film that I would gladly see twice."
+)
+MARKUP = '<img src=x onerror=alert(1)> <b>lovely</b> & "fun" {{7*7}} ${1+1} $x$'
+PATIENCE = 180_000
+
+expect.set_options(timeout=PATIENCE)
+
+
+@pytest.fixture(scope="module")
+def address():
+    app = Page()
+    yield launch(app, block=False)
+    app.blocks.close()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which(os.environ.get("CHROMIUM", "chromium")))
+
+
+@pytest.fixture
+def page(browser, address):
+    """A visitor's tab. The test fails on a console error, a dialog or a request to another host."""
+    tab, faults = browser.new_page(viewport={"width": 1280, "height": 900}), []
+    tab.on("console", lambda message: message.type == "error" and faults.append((message.text, message.location)))
+    tab.on("pageerror", faults.append)
+    tab.on("dialog", faults.append)
+    tab.route(lambda url: not url.startswith(address), lambda route: faults.append(route.request.url) or route.abort())
+    tab.goto(address)
+    yield tab
+    tab.close()
+    assert not faults
+
+
+@pytest.fixture
+def slow_batches(monkeypatch):
+    """Stretches every batch, so that a race lasts on any machine. Lists the batches' sizes."""
+    batches, score = [], Classifier.__call__
+
+    def slowly(model, texts, rngs):
+        batches.append(len(texts))
+        time.sleep(0.15)
+        return score(model, texts, rngs)
+
+    monkeypatch.setattr(Classifier, "__call__", slowly)
+    return batches
+
+
+def start(page, text, attack):
+    page.locator("#text textarea").fill(text)
+    page.get_by_label(attack, exact=True).check()
+    page.get_by_role("button", name="Attack", exact=True).click()
+
+
+def wait_for_live_counters(page):
+    page.wait_for_function(
+        """() => [...document.querySelectorAll('.hw-queries')].every(counter => counter.textContent > 0)
+                 && !document.querySelector('.hw-verdict')""",
+        timeout=PATIENCE,
+    )
+    return [int(count) for count in page.locator(".hw-queries").all_text_contents()]
+
+
+def test_a_race_moves_live_and_ends_with_two_verdicts_and_three_charts(page, slow_batches):
+    start(page, REVIEW, "PWWS")
+    early = wait_for_live_counters(page)
+    expect(page.locator(".hw-verdict")).to_have_count(2)
+    final = [int(count) for count in page.locator(".hw-queries").all_text_contents()]
+    assert final == [run.queries for run in hwdemo.compare(REVIEW).runs]
+    assert early[0] < final[0] and early[1] < final[1]
+    expect(page.locator(".hw-verdict strong").first).to_contain_text(f"after {final[0]} queries")
+    expect(page.locator("#rankings .barlayer .trace")).to_have_count(2)
+    expect(page.locator("#queries .scatterlayer .js-line")).to_have_count(2)
+    expect(page.locator("#perturbations .barlayer .point")).to_have_count(6)
+
+
+def test_stop_ends_the_race_without_a_winner(page, slow_batches):
+    start(page, REVIEW * 3, "PWWS")
+    wait_for_live_counters(page)
+    page.get_by_role("button", name="Stop").click()
+    expect(page.locator(".hw-verdict strong")).to_contain_text(["Undecided: stopped", "Undecided: stopped"])
+    expect(page.get_by_role("button", name="Attack", exact=True)).to_be_enabled()
+    expect(page.get_by_role("button", name="Stop")).to_be_disabled()
+
+
+def test_closing_the_tab_ends_the_worker(page, slow_batches):
+    start(page, REVIEW * 3, "PWWS")
+    wait_for_live_counters(page)
+    workers = [thread for thread in threading.enumerate() if thread.name.startswith("hwdemo-race")]
+    page.close()
+    for worker in workers:
+        worker.join(PATIENCE / 1000)
+    assert workers and not any(worker.is_alive() for worker in workers)
+    scored = sum(slow_batches)
+    assert scored < hwdemo.compare(REVIEW * 3, models=["orig"]).runs[0].ranking_queries
+
+
+def test_all_three_end_in_a_table_and_markup_stays_text(page):
+    start(page, MARKUP, "All three")
+    expect(page.locator(".hw-summary tbody th")).to_have_text(["TextFooler", "TextBugger", "PWWS"])
+    page.locator("#shown").get_by_label("TextBugger").check()
+    expect(page.locator(".hw-race")).to_have_attribute("data-attack", "textbugger")
+    as_typed = """sentence => {
+        const copy = sentence.cloneNode(true);
+        copy.querySelectorAll('ins').forEach(added => { added.previousSibling.remove(); added.remove(); });
+        return copy.textContent;
+    }"""
+    assert page.locator(".hw-sentence").first.evaluate(as_typed) == MARKUP
+    expect(page.locator("#perturbations")).to_contain_text("<b>lovely</b>")
+    expect(page.locator("#race img")).to_have_count(0)
+
+
+def test_bad_input_is_explained_and_the_options_work(page):
+    start(page, "  ", "TextFooler")
+    expect(page.get_by_role("alert")).to_contain_text("Type a sentence")
+    page.get_by_role("button", name="More").click()
+    page.get_by_label("Budget").fill("ten")
+    start(page, REVIEW, "TextFooler")
+    expect(page.get_by_role("alert")).to_contain_text("budget must be a whole number")
+    page.get_by_label("Budget").fill("10")
+    start(page, REVIEW, "TextFooler")
+    expect(page.locator(".hw-verdict strong")).to_contain_text(["the budget ran out after 10 queries"] * 2)
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_compare_is_the_only_endpoint_and_returns_the_record(address):
+    client = Client(address, verbose=False, analytics_enabled=False)
+    assert list(client.view_api(return_format="dict")["named_endpoints"]) == ["/compare"]
+    record = client.predict(text="a lovely film", attack="textbugger", seed=5, api_name="/compare")
+    expected = hwdemo.compare("a lovely film", attack="textbugger", seed=5)
+    runs = [replace(run, seconds=got["seconds"]) for run, got in zip(expected.runs, record["runs"], strict=True)]
+    assert record == replace(expected, runs=runs).to_dict()
+    with pytest.raises(AppError, match="100,000 characters"):
+        client.predict(text="a" * 100_000, api_name="/compare")
