@@ -49,20 +49,9 @@ class Int8Linear(nn.Module):
 
     def product(self, x: Bytes) -> np.ndarray:
         """W · bytes, which a `rescale` kernel turns into the layer's output."""
+        unscaled, output = (1.0, 0), (torch.float32, "none", [], "")  # a scale and zero point; a type and no post-op
         y = torch.ops.onednn.qlinear_pointwise(
-            torch.from_numpy(x.values),
-            1.0,
-            0,
-            self.packed,
-            self.scales,
-            self.zeros,
-            None,
-            1.0,
-            0,
-            torch.float32,
-            "none",
-            [],
-            "",
+            torch.from_numpy(x.values), *unscaled, self.packed, self.scales, self.zeros, None, *unscaled, *output
         )
         return y.numpy()[: len(x.limits)]
 

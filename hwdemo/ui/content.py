@@ -24,6 +24,12 @@ ATTACK_LINES = {
     ALL: "Runs the three attacks in turn, and ends with a table of their results.",
 }
 
+CHART_TITLES = {
+    "rankings": ("Target rankings", "Which words does the attacker go for? The defence aims to mislead it here."),
+    "queries": ("Query counts", "Confidence in the first answer, query by query. A diamond is a kept edit."),
+    "perturbations": ("Perturbations", "How much did the text have to change?"),
+}
+
 EXAMPLES = [
     "A warm, funny story with a cast that clearly loves the material.",
     "The plot drags, the jokes fall flat and the ending feels rushed.",

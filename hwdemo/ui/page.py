@@ -18,19 +18,6 @@ from hwdemo.ui.live import follow
 VISITORS_AT_ONCE = 4
 CHART_SECONDS = 2.0  # Gradio rebuilds a plot at every update, so a live race redraws them rarely
 NO_LABEL = "unknown"
-CHARTS = {
-    "rankings": (
-        charts.rankings,
-        "Target rankings",
-        "Which words does the attacker go for? The defence aims to mislead it here.",
-    ),
-    "queries": (
-        charts.queries,
-        "Query counts",
-        "Confidence in the first answer, query by query. A diamond is a kept edit.",
-    ),
-    "perturbations": (charts.perturbations, "Perturbations", "How much did the text have to change?"),
-}
 
 Updates = dict[Any, Any]
 
@@ -87,9 +74,10 @@ class Page:
         self.finished = gr.State([])
         self.plots = {}
         with gr.Column(visible=False) as self.views:
-            for name, (draw, title, question) in CHARTS.items():
+            for draw in (charts.rankings, charts.queries, charts.perturbations):
+                title, question = content.CHART_TITLES[draw.__name__]
                 gr.HTML(f"<h2>{title} <small>{question}</small></h2>", padding=False, elem_classes="hw-title")
-                self.plots[gr.Plot(label=title, show_label=False, elem_id=name)] = draw
+                self.plots[gr.Plot(label=title, show_label=False, elem_id=draw.__name__)] = draw
         gr.HTML(f"<p class='hw-faint'>{content.FOOTER}</p>", padding=False, elem_id="about")
 
     def _connect(self) -> None:
@@ -136,11 +124,10 @@ class Page:
                 yield updates
                 first = {}
         except HwdemoError as error:
-            yield {self.error: gr.update(value=panels.notices([str(error)], "alert"), visible=True)} | self._buttons(
-                False
-            )
+            alert = gr.update(value=panels.notices([str(error)], "alert"), visible=True)
+            yield {self.error: alert} | self._buttons(False)
             return
-        except Exception:
+        except Exception:  # Gradio reports it; the visitor must be able to try again
             yield self._buttons(False)
             raise
         finally:
