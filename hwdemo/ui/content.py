@@ -31,10 +31,10 @@ CHART_TITLES = {
 }
 
 EXAMPLES = [
-    "A warm, funny story with a cast that clearly loves the material.",
-    "The plot drags, the jokes fall flat and the ending feels rushed.",
-    "Gorgeous photography and a haunting score make this a film to remember.",
-    "I wanted to like it, but the dialogue is clumsy and dull.",
-    "Two hours of noise without a single surprise.",
+    "The plot drags and the jokes fall flat.",
+    "The acting is solid and the story works.",
     "A smart thriller that keeps you guessing.",
+    "The dialogue is clumsy and dull.",
+    "Two hours of noise and no surprises.",
+    "A charming film with a clever ending.",  # the defence loses this one
 ]
