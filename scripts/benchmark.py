@@ -21,7 +21,7 @@ from hwdemo.models.store import get_classifier
 from hwdemo.tasks import ATTACKS, TASKS
 
 PARTS = ("queries", "attacks", "page", "agreement")
-SHORT_SENTENCES = 15
+SHORT_SENTENCES = 11
 
 
 def main(data: Path | None, parts: list[str]) -> None:

@@ -49,7 +49,8 @@ class Int8Linear(nn.Module):
 
     def product(self, x: Bytes) -> np.ndarray:
         """W · bytes, which a `rescale` kernel turns into the layer's output."""
-        unscaled, output = (1.0, 0), (torch.float32, "none", [], "")  # a scale and zero point; a type and no post-op
+        unscaled = (1.0, 0)  # a scale and a zero point
+        output: tuple[object, ...] = (torch.float32, "none", [], "")  # no fused operation
         y = torch.ops.onednn.qlinear_pointwise(
             torch.from_numpy(x.values), *unscaled, self.packed, self.scales, self.zeros, None, *unscaled, *output
         )

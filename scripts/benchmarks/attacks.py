@@ -17,8 +17,8 @@ from hwdemo.models.classifier import Classifier
 from hwdemo.models.store import get_embedder
 from hwdemo.tasks import ATTACKS
 
-WRAPPED_SENTENCES = 5
-TAIL_SENTENCES = 60
+WRAPPED_SENTENCES = 3
+TAIL_SENTENCES = 40
 
 
 class Unaided(Victim):
@@ -74,7 +74,7 @@ def scaling(orig: Classifier, texts: list[str]) -> None:
     for limit in (16, 32, 64, MAX_PIECES):
         candidates = (" ".join(words[:count]) for count in range(limit, 0, -1))
         text = next(text for text in candidates if len(orig.pieces.encode(text)) <= limit)
-        pieces, runs = len(orig.pieces.encode(text)), hwdemo.compare(text, attack="pwws").runs
+        pieces, runs = len(orig.pieces.encode(text)), hwdemo.compare(text, attack="textbugger").runs
         row = [str(pieces)]
         for run in runs:
             scored = run.queries + 2 * run.draws
@@ -89,4 +89,4 @@ def scaling(orig: Classifier, texts: list[str]) -> None:
         "seconds",
         "µs a text and token",
     ]
-    table("PWWS as the text grows; texts are queries and fresh draws", head, rows)
+    table("TextBugger as the text grows; texts are queries and fresh draws", head, rows)

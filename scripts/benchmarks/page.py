@@ -51,6 +51,7 @@ def served(texts: list[str]) -> list[Target]:
                 page = browser.new_page()
                 page.goto(address)
                 targets = _races(page, texts)
+                page.get_by_label("TextBugger", exact=True).check()
                 longest = " ".join(texts).split()[:90]
                 _race(page, " ".join(longest))
             memory = _peak_memory(server.pid)

@@ -19,8 +19,8 @@ from hwdemo.models.classifier import Classifier
 GOP_A_TOKEN = 0.17
 BATCHES = (1, 8, 16, 32)
 ROUNDS = 15
-SLOW_ROUNDS = 3  # for the engines in float32
-SLOW_ROWS = 96  # for the wrapper's agreement
+SLOW_ROUNDS = 2  # for the engines in float32
+SLOW_ROWS = 64  # for the wrapper's agreement
 ORIG, DEFENDED, ONNX = "hwdemo, ORIG", "hwdemo, REG+AS", "ONNX Runtime, dynamic int8"
 FLOAT32, WRAPPER = "transformers, float32", "OpenAttack's TransformersClassifier"
 

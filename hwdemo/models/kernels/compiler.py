@@ -37,7 +37,7 @@ def ordered(bits: np.int32) -> np.int32:
 
 
 @helper
-def extremes(row: np.ndarray) -> tuple[float, float]:
+def extremes(row: np.ndarray) -> tuple[np.float32, np.float32]:
     least = most = ordered(np.float32(row[0]).view(np.int32))
     for j in range(len(row)):
         key = ordered(np.float32(row[j]).view(np.int32))

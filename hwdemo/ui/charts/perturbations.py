@@ -27,7 +27,7 @@ def perturbations(comparison: Comparison) -> go.Figure:
     grid, names = _alignment(comparison)
     height = ROW_PIXELS * len(names) + MEASURE_PIXELS
     rows = {"tickvals": list(range(len(names))), "ticktext": names, "autorange": "reversed", "zeroline": False}
-    layout = axes(1, {"visible": False}, rows | {"domain": [MEASURE_PIXELS / height, 1]}) | {"annotations": []}
+    layout: Part = axes(1, {"visible": False}, rows | {"domain": [MEASURE_PIXELS / height, 1]}) | {"annotations": []}
     traces = [grid]
     runs = [run for run in comparison.runs if run.perturbation]
     top = (MEASURE_PIXELS - 45) / height
