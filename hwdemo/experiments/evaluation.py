@@ -92,23 +92,23 @@ def evaluate(
                     score, asked = attack_row(name, model, plan)
                     scores.append(score)
                     queries += [asked] if asked else []
-            totals = dict(zip(RULES, np.sum(scores, axis=0, dtype=float).tolist(), strict=True))
+            means = dict(zip(RULES, map(fmean, zip(*scores, strict=True)), strict=True))
             yield Result(
                 model=name,
                 attack=attack,
                 n=len(rows),
-                **{rule: _percent(total / len(rows)) for rule, total in totals.items()},
-                intervals={rule: _interval(total, len(rows)) for rule, total in totals.items()},
+                **{rule: percent(mean) for rule, mean in means.items()},
+                intervals={rule: _interval(mean, len(rows)) for rule, mean in means.items()},
                 mean_queries=round(fmean(queries), 1) if queries else None,
                 draws=count,
                 rows_cut=cut,
             )
 
 
-def _percent(share: float) -> float:
+def percent(share: float) -> float:
     return round(100 * share, 1)
 
 
-def _interval(total: float, n: int) -> tuple[float, float]:
-    low, high = wilson(total, n)
-    return _percent(low), _percent(high)
+def _interval(share: float, n: int) -> tuple[float, float]:
+    low, high = wilson(share * n, n)
+    return percent(low), percent(high)

@@ -6,6 +6,7 @@ import os
 import time
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from transformers import get_linear_schedule_with_warmup
 
 from hwdemo.errors import InputError
 from hwdemo.experiments.data import Split, load_splits
-from hwdemo.experiments.evaluation import CLEAN_DRAWS, clean_shares
+from hwdemo.experiments.evaluation import CLEAN_DRAWS, clean_shares, percent
 from hwdemo.limits import MAX_PIECES
 from hwdemo.models import checkpoint
 from hwdemo.models.bert import Bert
@@ -227,7 +228,7 @@ def _card_accuracy(classifier: Classifier, split: Split) -> dict[str, Any]:
     shares = clean_shares(classifier, rows, CLEAN_DRAWS, seed=0)
     draws = CLEAN_DRAWS if classifier.random else 1
     return {
-        "percent": round(100 * float(shares.mean()), 1),
+        "percent": percent(fmean(shares)),
         "n": len(rows),
         "draws": draws,
         "precision": classifier.precision,
