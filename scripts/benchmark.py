@@ -36,6 +36,7 @@ def main(data: Path | None, parts: list[str]) -> None:
     for attack in ATTACKS:
         hwdemo.compare("a good warm-up", attack=attack)
 
+    page_targets = page.served(short) if "page" in parts else []
     peers = Peers()
     engines = {queries.ORIG: ours(orig), queries.DEFENDED: ours(defended)}
     if {"queries", "agreement"} & set(parts):
@@ -48,11 +49,9 @@ def main(data: Path | None, parts: list[str]) -> None:
         targets += attacks.against_wrapper(orig, engines[queries.WRAPPER], texts)
         targets += attacks.comparisons(peers.float32, short, texts)
         attacks.scaling(orig, texts)
-    if "page" in parts:
-        targets += page.served(short)
     if "agreement" in parts:
         queries.agreement(engines, defended, rows)
-    table("Targets", ["", "measured", "must", "aim"], targets)
+    table("Targets", ["", "measured", "must", "aim"], targets + page_targets)
 
 
 if __name__ == "__main__":

@@ -90,7 +90,7 @@ class Page:
             [self.start, self.stop, self.error, self.summary, self.shown, self.finished, *results],
             concurrency_limit=VISITORS_AT_ONCE,
             **private,
-        )
+        ).then(lambda: self._buttons(False), None, [self.start, self.stop], queue=False, **private)  # also after errors
         self.stop.click(self.cancel, queue=False, **private)
         self.blocks.unload(self.cancel)
         self.attack.change(
@@ -124,16 +124,12 @@ class Page:
                 yield updates
                 first = {}
         except HwdemoError as error:
-            alert = gr.update(value=panels.notices([str(error)], "alert"), visible=True)
-            yield {self.error: alert} | self._buttons(False)
+            yield {self.error: gr.update(value=panels.notices([str(error)], "alert"), visible=True)}
             return
-        except Exception:  # Gradio reports it; the visitor must be able to try again
-            yield self._buttons(False)
-            raise
         finally:
             cancel.set()
             self.running.pop(request.session_hash, None)
-        yield self._draw(comparisons[-1]) | self._summarise(comparisons) | self._buttons(False)
+        yield self._draw(comparisons[-1]) | self._summarise(comparisons)
 
     def cancel(self, request: gr.Request) -> None:
         if event := self.running.get(request.session_hash):

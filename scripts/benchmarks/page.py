@@ -20,8 +20,10 @@ APP = Path(__file__).resolve().parents[2] / "app.py"
 # Clicks Attack, and gives the milliseconds to the first change and to both verdicts, and the lanes' own seconds.
 RACE = """() => new Promise(resolve => {
     const race = document.querySelector('#race'), start = performance.now();
+    const before = race.querySelector('.hw-race').textContent;
     let first;
     const observer = new MutationObserver(() => {
+        if ((race.querySelector('.hw-race')?.textContent ?? before) === before) return;
         first ??= performance.now() - start;
         const verdicts = [...race.querySelectorAll('.hw-verdict')];
         if (verdicts.length < 2) return;
