@@ -98,6 +98,18 @@ def test_attention_kernels_equal_plain_attention(lengths):
 
 
 @needs_int8
+@given(blocks=st.integers(1, 3), inner=st.integers(1, 90), columns=st.integers(1, 200))
+def test_every_int8_product_is_exact(blocks, inner, columns):
+    from hwdemo.models.products import products
+
+    torch.manual_seed(0)
+    x, weight = torch.randint(256, (24 * blocks, inner)), torch.randint(-127, 128, (columns, inner))
+    scales = torch.rand(columns)
+    for product in products():
+        assert torch.equal(torch.from_numpy(product(weight.char(), scales)(x.byte().numpy())), x @ weight.T * scales)
+
+
+@needs_int8
 @given(rows=st.integers(1, 40), width=st.integers(5, 40), k=st.integers(1, 5), seed=st.integers(0, 99))
 def test_the_top_columns_kernel_equals_topk(rows, width, k, seed):
     torch.manual_seed(seed)

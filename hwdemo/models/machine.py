@@ -20,7 +20,7 @@ def has_bfloat16(device: torch.device) -> bool:
     """Whether bfloat16 products run in hardware. Emulated, they are slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return _cpu_has("avx512_bf16", "amx_bf16", "bf16") and torch.backends.mkldnn.is_available()
+    return cpu_has("avx512_bf16", "amx_bf16", "bf16") and torch.backends.mkldnn.is_available()
 
 
 def precisions(device: torch.device) -> list[Precision]:
@@ -29,7 +29,7 @@ def precisions(device: torch.device) -> list[Precision]:
         return ["float16", "float32"]
     able: dict[Precision, bool] = {
         # Without VNNI, x86 adds int8 products in 16 bits, which overflows.
-        "int8": _cpu_has("avx512_vnni", "avx_vnni") and torch.backends.mkldnn.is_available(),
+        "int8": cpu_has("avx512_vnni", "avx_vnni") and torch.backends.mkldnn.is_available(),
         "bfloat16": has_bfloat16(device),
         "float32": True,
     }
@@ -42,7 +42,7 @@ def choose_precision() -> Precision:
     return cast(Precision, check_choice(f"{PRECISION_VARIABLE} for this machine:", named, choices))
 
 
-def _cpu_has(*features: str) -> bool:
+def cpu_has(*features: str) -> bool:
     capabilities = torch.cpu.get_capabilities()
     return any(capabilities.get(feature) for feature in features)
 

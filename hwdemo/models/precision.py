@@ -41,6 +41,7 @@ def convert(encoder: Encoder, pieces: Pieces, precision: Precision, decoder: boo
         peaks = _input_peaks(encoder, pieces, [getattr(*place) for place in places])
         for owner, name in places:
             linear = getattr(owner, name)
+            delattr(owner, name)  # what follows is no module
             setattr(owner, name, Int8Linear(linear, peaks.pop(linear)))
         for layer in encoder.layers:
             layer.__class__ = Int8Layer

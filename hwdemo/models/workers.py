@@ -20,7 +20,7 @@ from hwdemo.models.machine import best_device, limit_threads
 from hwdemo.models.pieces import Batch, Pieces
 
 MOST_WORKERS = 4  # more would queue for Python's lock; further cores go to each worker's products
-BATCH_PIECES = 512  # larger batches outgrow the processor's cache
+BATCH_PIECES = 256  # larger batches outgrow the processor's cache
 
 
 @cache
@@ -50,11 +50,21 @@ def map_texts(
     pool, workers = _pool()
     encoded = [pieces.encode(text) for text in texts]
     rounds = math.ceil(sum(map(len, encoded)) / (BATCH_PIECES * workers))
-    shares = np.array_split(np.arange(len(texts)), min(len(texts), rounds * workers))
+    shares = _share_out([len(ids) for ids in encoded], min(len(texts), rounds * workers))
 
     @torch.inference_mode()
-    def work(share: np.ndarray) -> np.ndarray:
-        numbers = share.tolist()
+    def work(numbers: list[int]) -> np.ndarray:
         return function(pieces.batch([encoded[i] for i in numbers], device), numbers).cpu().numpy()
 
-    return np.concatenate(list(pool.map(work, shares)))
+    return np.concatenate(list(pool.map(work, shares)))[np.argsort(np.concatenate(shares))]
+
+
+def _share_out(lengths: list[int], count: int) -> list[list[int]]:
+    """The texts' numbers in `count` shares of nearly equal length: the longest text left joins the shortest share."""
+    shares: list[list[int]] = [[] for _ in range(count)]
+    totals = [0] * count
+    for number in sorted(range(len(lengths)), key=lambda i: -lengths[i]):
+        shortest = totals.index(min(totals))
+        shares[shortest].append(number)
+        totals[shortest] += lengths[number]
+    return shares

@@ -1,8 +1,10 @@
 """The time of one query against the floor, and each engine's agreement with float32."""
 
 from collections import defaultdict
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from statistics import median
-from typing import Any
 
 import numpy as np
 import torch
@@ -26,20 +28,30 @@ FLOAT32, WRAPPER = "transformers, float32", "OpenAttack's TransformersClassifier
 
 
 def best_rate(precision: str) -> float:
-    """GOP/s of the fastest of many products of BERT's shapes, with the weights already in cache."""
-    rates = []
-    for rows, inner, columns in ((128, 768, 3072), (512, 768, 3072), (512, 3072, 768)):
+    """GOP/s of the fastest of many products of BERT's shapes, on all cores, with the weights already in cache."""
+    rates, cores = [], torch.get_num_threads()
+    for rows, inner, columns in ((120, 768, 3072), (504, 768, 3072), (504, 3072, 768)):
         if precision == "int8":
+            from hwdemo.models.products import LibraryProduct, products
+
             x, weight = torch.randint(256, (rows, inner)).byte(), torch.randint(-127, 128, (columns, inner)).char()
-            packed, scales = torch.ops.onednn.qlinear_prepack(weight, None), torch.ones(columns)
-            product = torch.ops.onednn.qlinear_pointwise
-            args: Any = (x, 1.0, 0, packed, scales, (scales * 0).long(), None, 1.0, 0, torch.float32, "none", [], "")
-            best = min(seconds(product, *args) for _ in range(12))
+            best = min(
+                _fastest(partial(kind(weight, torch.ones(columns)), x.numpy()), 1 if kind is LibraryProduct else cores)
+                for kind in products()
+            )
         else:
             x, weight = (torch.randn(n, inner, dtype=getattr(torch, precision)) for n in (rows, columns))
-            best = min(seconds(torch.nn.functional.linear, x, weight) for _ in range(12))
+            best = _fastest(partial(torch.nn.functional.linear, x, weight), 1)
         rates.append(2 * rows * inner * columns / best / 1e9)
     return max(rates)
+
+
+def _fastest(product: Callable[[], object], copies: int) -> float:
+    """The least seconds a product, when `copies` threads run it at the same time."""
+    if copies == 1:
+        return min(seconds(product) for _ in range(12))
+    with ThreadPoolExecutor(copies) as pool:
+        return min(max(pool.map(seconds, [product] * copies)) for _ in range(12)) / copies
 
 
 def speed(engines: dict[str, Score], orig: Classifier, texts: list[str]) -> list[Target]:

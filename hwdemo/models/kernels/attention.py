@@ -54,9 +54,9 @@ def _span(starts: np.ndarray, text: int, rows: int) -> tuple[int, int]:
 
 
 @kernel
-def weigh(qkv: np.ndarray, starts: np.ndarray, weights: np.ndarray) -> None:
+def weigh(qkv: np.ndarray, starts: np.ndarray, width: int) -> np.ndarray:
     rows, _, heads, size = qkv.shape
-    width, stride = weights.shape[2], 3 * heads * size
+    weights, stride = np.empty((rows, heads, width), np.float32), 3 * heads * size
     flat, flat_weights = qkv.reshape(-1), weights.reshape(-1)
     keys, scores = np.empty(size * width, np.float32), np.empty(width * width, np.float32)
     for text in range(len(starts)):
@@ -78,12 +78,14 @@ def weigh(qkv: np.ndarray, starts: np.ndarray, weights: np.ndarray) -> None:
                 for j in range(0, width, LANES):
                     shares = multiply_add(load(row, j, length - j), splat(float32(1) / total), splat(0))
                     store(flat_weights, place + j, width - j, shares)
+    return weights
 
 
 @kernel
-def mix(weights: np.ndarray, qkv: np.ndarray, starts: np.ndarray, context: np.ndarray) -> None:
+def mix(weights: np.ndarray, qkv: np.ndarray, starts: np.ndarray) -> np.ndarray:
     rows, _, heads, size = qkv.shape
     width, hidden = weights.shape[2], heads * size
+    context = np.empty((rows, hidden), np.float32)
     flat, flat_weights, flat_context = qkv.reshape(-1), weights.reshape(-1), context.reshape(-1)
     for text in range(len(starts)):
         first, length = _span(starts, text, rows)
@@ -91,3 +93,4 @@ def mix(weights: np.ndarray, qkv: np.ndarray, starts: np.ndarray, context: np.nd
             left = (flat_weights, (first * heads + head) * width, heads * width)
             values = (flat, (3 * first + 2) * hidden + head * size, 3 * hidden)
             _product(left, values, (flat_context, first * hidden + head * size, hidden), length, length, size)
+    return context

@@ -43,27 +43,32 @@ def _rescale_row(row: np.ndarray, limits: np.ndarray, sums: np.ndarray, bias: np
 
 
 @kernel
-def quantise(x: np.ndarray, balance: np.ndarray, out: np.ndarray, limits: np.ndarray) -> None:
-    """Store x · balance as bytes in `out`, and each row's low and step in `limits`."""
+def quantise(x: np.ndarray, balance: np.ndarray, block: int) -> tuple[np.ndarray, np.ndarray]:
+    """x · balance as bytes, with spare rows up to a multiple of `block`; and each real row's low and step."""
+    out, limits = np.empty((len(x) + -len(x) % block, x.shape[1]), np.uint8), np.empty((len(x), 2), np.float32)
     row = np.empty(x.shape[1], np.float32)
     for i in range(len(x)):
         for j in range(len(row)):
             row[j] = x[i, j] * balance[j]
         _quantise_row(row, out[i], limits[i])
+    return out, limits
 
 
 @kernel
-def rescale(y: np.ndarray, limits: np.ndarray, sums: np.ndarray, bias: np.ndarray) -> None:
-    for i in range(len(y)):
+def rescale(y: np.ndarray, limits: np.ndarray, sums: np.ndarray, bias: np.ndarray) -> np.ndarray:
+    """Finish a product in place, and return its real rows."""
+    for i in range(len(limits)):
         _rescale_row(y[i], limits[i], sums, bias)
+    return y[: len(limits)]
 
 
 @kernel
 def rescale_gelu_quantise(
-    y: np.ndarray, limits: np.ndarray, sums: np.ndarray, bias: np.ndarray, balance: np.ndarray, out: np.ndarray
-) -> None:
-    """Finish one product, apply GELU and store the bytes for the next. `limits` is overwritten."""
-    for i in range(len(y)):
+    y: np.ndarray, limits: np.ndarray, sums: np.ndarray, bias: np.ndarray, balance: np.ndarray
+) -> np.ndarray:
+    """Finish one product, apply GELU and return the bytes for the next. `limits` is overwritten."""
+    out = np.empty(y.shape, np.uint8)
+    for i in range(len(limits)):
         row = y[i]
         _rescale_row(row, limits[i], sums, bias)
         for j in range(len(row)):
@@ -71,6 +76,7 @@ def rescale_gelu_quantise(
             inside = min(x, float32(_GELU_RANGE))
             row[j] = x * (float32(0.5) + inside * polynomial(_CDF, inside * inside)) * balance[j]
         _quantise_row(row, out[i], limits[i])
+    return out
 
 
 @kernel
@@ -83,9 +89,9 @@ def rescale_add_norm(
     gain: np.ndarray,
     shift: np.ndarray,
     epsilon: float,
-) -> None:
-    """Finish a product, add the residual and apply LayerNorm, in place."""
-    for i in range(len(y)):
+) -> np.ndarray:
+    """Finish a product, add the residual and apply LayerNorm, in place. Returns the real rows."""
+    for i in range(len(limits)):
         row = y[i]
         _rescale_row(row, limits[i], sums, bias)
         total = squares = float32(0)
@@ -98,3 +104,4 @@ def rescale_add_norm(
         scale = float32(1 / math.sqrt(squares / len(row) + epsilon))
         for j in range(len(row)):
             row[j] = (row[j] - mean) * scale * gain[j] + shift[j]
+    return y[: len(limits)]

@@ -13,9 +13,9 @@ from numba.extending import intrinsic, models, register_model
 
 LANES = 16
 
-_INT = ir.IntType(32)
-_FLOATS = ir.VectorType(ir.FloatType(), LANES)
-_LANE_NUMBERS = ir.Constant(ir.VectorType(_INT, LANES), list(range(LANES)))
+INT = ir.IntType(32)
+FLOATS = ir.VectorType(ir.FloatType(), LANES)
+_LANE_NUMBERS = ir.Constant(ir.VectorType(INT, LANES), list(range(LANES)))
 
 
 class _Vector(types.Type):
@@ -28,35 +28,35 @@ _VECTOR = _Vector("float32x16")
 @register_model(_Vector)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _FLOATS)
+        super().__init__(manager, kind, FLOATS)
 
 
-def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
+def call(builder: Any, name: str, result: Any, *args: Any) -> Any:
     kind = ir.FunctionType(result, [arg.type for arg in args])
     return builder.call(get_or_insert_function(builder.module, kind, name), args)
 
 
-def _repeat(builder: Any, value: Any) -> Any:
-    first = builder.insert_element(ir.Constant(ir.VectorType(value.type, LANES), None), value, _INT(0))
+def repeat(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(ir.Constant(ir.VectorType(value.type, LANES), None), value, INT(0))
     return builder.shuffle_vector(first, first, ir.Constant(_LANE_NUMBERS.type, None))
 
 
 def _place(context: Any, builder: Any, kind: Any, array: Any, index: Any, count: Any) -> tuple[Any, Any, Any]:
     """The address, alignment and mask that LLVM's masked loads and stores take."""
     address = builder.gep(context.make_array(kind)(context, builder, array).data, [index])
-    mask = builder.icmp_signed("<", _LANE_NUMBERS, _repeat(builder, builder.trunc(count, _INT)))
-    return builder.bitcast(address, _FLOATS.as_pointer()), _INT(4), mask
+    mask = builder.icmp_signed("<", _LANE_NUMBERS, repeat(builder, builder.trunc(count, INT)))
+    return builder.bitcast(address, FLOATS.as_pointer()), INT(4), mask
 
 
 @intrinsic
 def splat(typing: Any, value: Any) -> Any:
-    return _VECTOR(float32), lambda context, builder, signature, args: _repeat(builder, args[0])
+    return _VECTOR(float32), lambda context, builder, signature, args: repeat(builder, args[0])
 
 
 @intrinsic
 def multiply_add(typing: Any, a: Any, b: Any, c: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _call(builder, "llvm.fmuladd.v16f32", _FLOATS, *args)
+        return call(builder, "llvm.fmuladd.v16f32", FLOATS, *args)
 
     return _VECTOR(_VECTOR, _VECTOR, _VECTOR), generate
 
@@ -65,7 +65,7 @@ def multiply_add(typing: Any, a: Any, b: Any, c: Any) -> Any:
 def load(typing: Any, array: Any, index: Any, count: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         place = _place(context, builder, array, *args)
-        return _call(builder, "llvm.masked.load.v16f32.p0", _FLOATS, *place, ir.Constant(_FLOATS, None))
+        return call(builder, "llvm.masked.load.v16f32.p0", FLOATS, *place, ir.Constant(FLOATS, None))
 
     return _VECTOR(array, types.intp, types.intp), generate
 
@@ -74,6 +74,6 @@ def load(typing: Any, array: Any, index: Any, count: Any) -> Any:
 def store(typing: Any, array: Any, index: Any, count: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         place = _place(context, builder, array, *args[:3])
-        _call(builder, "llvm.masked.store.v16f32.p0", ir.VoidType(), args[3], *place)
+        call(builder, "llvm.masked.store.v16f32.p0", ir.VoidType(), args[3], *place)
 
     return types.none(array, types.intp, types.intp, _VECTOR), generate
