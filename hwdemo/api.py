@@ -89,7 +89,7 @@ def watch(
     from hwdemo.attacks.lane import Plan
     from hwdemo.attacks.race import race
     from hwdemo.attacks.stock import STOP_WORDS
-    from hwdemo.attacks.words import is_target, is_unreadable, split_words
+    from hwdemo.language.words import is_target, is_unreadable, split_words
     from hwdemo.models.store import get_embedder
 
     targets = sum(is_target(word, STOP_WORDS) for word in split_words(text))

@@ -17,7 +17,7 @@ from hwdemo.attacks.lane import Plan
 from hwdemo.attacks.race import race
 from hwdemo.attacks.verdict import judge, wilson
 from hwdemo.attacks.victim import Victim
-from hwdemo.attacks.words import split_words
+from hwdemo.language.words import split_words
 from hwdemo.tasks import ATTACKS
 
 TEXT = "A funny story, and I loved the good cast: wonderful work."

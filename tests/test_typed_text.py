@@ -8,7 +8,7 @@ import pytest
 
 import hwdemo
 from hwdemo import wording
-from hwdemo.attacks.words import apply_edits
+from hwdemo.language.words import apply_edits
 from hwdemo.tasks import ATTACKS
 from hwdemo.ui import charts, panels
 

@@ -1,8 +1,8 @@
 import pytest
 
-from hwdemo.attacks.grammar import Tag, inflect, tag_words
-from hwdemo.attacks.synonyms import synonyms
-from hwdemo.attacks.words import match_case, split_words
+from hwdemo.language.grammar import Tag, inflect, tag_words
+from hwdemo.language.synonyms import synonyms
+from hwdemo.language.words import match_case, split_words
 
 
 @pytest.mark.parametrize(

@@ -12,8 +12,8 @@ from hwdemo.attacks.search import Search
 from hwdemo.attacks.stock import STOP_WORDS, run_attack
 from hwdemo.attacks.verdict import judge
 from hwdemo.attacks.victim import BATCH_CHARACTERS, Stopped, Victim
-from hwdemo.attacks.words import apply_edits
 from hwdemo.draws import Embed, Model, Stream, generator
+from hwdemo.language.words import apply_edits
 from hwdemo.limits import DRAWS
 from hwdemo.record import Run, Stop
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from rapidfuzz.distance import Levenshtein
 
-from hwdemo.attacks.words import apply_edits, split_words
 from hwdemo.draws import Embed
+from hwdemo.language.words import apply_edits, split_words
 from hwdemo.record import Edit, Perturbation
 
 

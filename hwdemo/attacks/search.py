@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from hwdemo.attacks.victim import Victim
-from hwdemo.attacks.words import is_target, rewrite, spell, split_words
 from hwdemo.draws import UNKNOWN
+from hwdemo.language.words import is_target, rewrite, spell, split_words
 from hwdemo.record import Edit, Step, Target
 
 

@@ -13,11 +13,11 @@ from typing import Any
 
 import numpy as np
 
-from hwdemo.attacks.grammar import Tag, tag_words
 from hwdemo.attacks.search import Draft, Search
-from hwdemo.attacks.synonyms import synonyms
-from hwdemo.attacks.words import is_target
 from hwdemo.draws import UNKNOWN, Embed
+from hwdemo.language.grammar import Tag, tag_words
+from hwdemo.language.synonyms import synonyms
+from hwdemo.language.words import is_target
 
 # OpenAttack's list of downloads fails to import on Python 3.12, and registers top-level modules
 # such as `test`. With an empty list in its place, there is nothing that it could download.

@@ -6,7 +6,7 @@ from dataclasses import replace
 import plotly.graph_objects as go
 from more_itertools import chunked
 
-from hwdemo.attacks.words import apply_edits
+from hwdemo.language.words import apply_edits
 from hwdemo.record import Comparison, Run
 from hwdemo.tasks import MODELS
 from hwdemo.ui.charts.parts import Part, axes, caption, figure, on, plain

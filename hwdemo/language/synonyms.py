@@ -5,12 +5,12 @@ import json
 from functools import cache
 from importlib.resources import files
 
-from hwdemo.attacks.grammar import Tag, inflect, lemmas
+from hwdemo.language.grammar import Tag, inflect, lemmas
 
 
 @cache
 def _table() -> dict[str, dict[str, list[str]]]:
-    return json.loads(gzip.decompress((files("hwdemo.attacks") / "wordnet/synonyms.json.gz").read_bytes()))
+    return json.loads(gzip.decompress((files("hwdemo.language") / "wordnet/synonyms.json.gz").read_bytes()))
 
 
 def synonyms(word: str, tag: Tag) -> list[str]:
