@@ -1,79 +1,36 @@
 """The `hwdemo` command. Each subcommand imports only what it needs."""
 
-import argparse
-import gc
 import json
 import shlex
 import sys
+from argparse import Namespace
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
-from hwdemo import terminal
+from hwdemo import catalog, terminal
 from hwdemo.api import compare
-from hwdemo.errors import HwdemoError
+from hwdemo.arguments import build_parser
+from hwdemo.errors import HwdemoError, InputError
+from hwdemo.experiments.data import Names, discover_task, load_splits
 from hwdemo.limits import check_choice, check_number
-from hwdemo.tasks import ATTACKS, MODELS, get_task
-
-BASE = "google-bert/bert-base-uncased"
+from hwdemo.request import check_options
+from hwdemo.tasks import ATTACKERS, ATTACKS, MODELS, TASKS, Task
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    args = _parser().parse_args(words, argparse.Namespace(words=words))
+    args = build_parser().parse_args(words, Namespace(words=words))
+    commands = {"serve": _serve, "prepare": _prepare, "attack": _attack, "train": _train, "evaluate": _evaluate}
     try:
-        args.run(args)
+        commands[args.command](args)
     except (HwdemoError, OSError) as error:
         print(f"hwdemo: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130
     return 0
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="hwdemo", description="Attack a plain BERT and a defended one.")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    serve = commands.add_parser("serve", help="serve the page; GRADIO_SERVER_PORT sets the port")
-    attack = commands.add_parser("attack", help="attack both models on one text")
-    train = commands.add_parser("train", help="train a model; the same command resumes a killed run")
-    evaluate = commands.add_parser("evaluate", help="measure accuracy, clean and under attack")
-    for command, run in ((serve, _serve), (attack, _attack), (train, _train), (evaluate, _evaluate)):
-        command.set_defaults(run=run)
-
-    for command in (attack, train, evaluate):
-        command.add_argument("--task", default="sst2", help="default: sst2")
-        command.add_argument("--seed", type=int, default=0, help="default: 0")
-    for command in (serve, attack, evaluate):
-        command.add_argument(
-            "--checkpoints", type=Path, metavar="FOLDER", help="a training run's --out; default: shipped"
-        )
-    for command in (attack, evaluate):
-        command.add_argument("--models", nargs="+", default=list(MODELS), help=f"default: {' '.join(MODELS)}")
-        command.add_argument("--json", action="store_true", help="print JSON")
-    for command in (train, evaluate):
-        command.add_argument("--data", type=Path, metavar="FOLDER_OR_FILE", help="default: the hub's data set")
-
-    attack.add_argument("text")
-    attack.add_argument("--attack", default="pwws", help=f"{', '.join(ATTACKS)}; default: pwws")
-    attack.add_argument("--label", help="the true label; default: each model's own answer")
-    attack.add_argument("--budget", type=int, help="the most queries for each model")
-
-    train.add_argument("--model", default="reg_as", help=f"{', '.join(MODELS)}; default: reg_as")
-    train.add_argument("--recipe", default="adapter", help="adapter (LoRA, the default) or paper (full fine-tuning)")
-    train.add_argument("--out", type=Path, metavar="FOLDER", help="gets <task>/<model>/; default: runs/1, runs/2, …")
-    train.add_argument("--base", default=BASE, help=f"a BERT on the hub or in a folder; default: {BASE}")
-    train.add_argument("--start-from", type=Path, metavar="CHECKPOINT", help="such as runs/1/sst2/orig")
-    train.add_argument("--epochs", type=int, help="default: the recipe's")
-    train.add_argument("--shuffle-special", action="store_true", help="let [CLS] and [SEP] take part in the shuffle")
-
-    evaluate.add_argument(
-        "--attacks", nargs="+", default=["none", *ATTACKS], help="none is clean accuracy; default: all"
-    )
-    evaluate.add_argument("--split", default="test", choices=("test", "validation"))
-    evaluate.add_argument("--limit", type=int, help="use a seeded sample of this many rows")
-    evaluate.add_argument("--draws", type=int, help="a row, for a random model; default: 32 under attack, 5 clean")
-    return parser
 
 
 def _names(kind: str, words: Sequence[str], choices: Collection[str]) -> list[str]:
@@ -87,72 +44,90 @@ def _optional(kind: str, value: int | None) -> int | None:
     return None if value is None else check_number(kind, value, 1)
 
 
-def _serve(args: argparse.Namespace) -> None:
-    print("Loading the models. The first start downloads BERT and MiniLM, about 530 MB.", flush=True)
-    gc.disable()  # saves seconds while the libraries load; `serve` turns it on again
+def _options(args: Namespace) -> dict[str, Any]:
+    named = {name: getattr(args, name) for name in ("budget", "seed", "attacker_draws", "probe", "synonyms")}
+    return named | {"settings": dict(args.settings)}
+
+
+def _columns(args: Namespace) -> Names:
+    return Names(args.text_column, args.label_column, args.premise_column)
+
+
+def _serve(args: Namespace) -> None:
     from hwdemo.ui.server import serve
 
     serve(args.checkpoints)
 
 
-def _attack(args: argparse.Namespace) -> None:
-    comparison = compare(
-        args.text,
-        args.task,
-        args.attack,
-        _names("model", args.models, MODELS),
-        label=args.label,
-        budget=args.budget,
-        seed=args.seed,
-        checkpoints=args.checkpoints,
-    )
+def _prepare(args: Namespace) -> None:
+    from hwdemo.preparation import prepare
+
+    prepare(args.checkpoints)
+
+
+def _attack(args: Namespace) -> None:
+    models = _names("model", args.models, MODELS)
+    named = (args.text, args.task, args.attack, models, args.premise, args.label, args.attacker)
+    comparison = compare(*named, **_options(args), checkpoints=args.checkpoints)
     if args.json:
         print(json.dumps(comparison.to_dict(), indent=2))
     else:
         terminal.print_comparison(comparison)
 
 
-def _train(args: argparse.Namespace) -> None:
-    from hwdemo.experiments.training import RECIPES, train
-    from hwdemo.models.defence import DEFENCES
+def _task_to_train(args: Namespace, model: str) -> Task:
+    name = args.task.strip().lower()
+    if name in TASKS:
+        if args.labels:
+            raise InputError(f"{name} has its labels. To use your own, give your task a name with --task.")
+        return TASKS[name]
+    if model == "noise":
+        return catalog.get_task(name, args.start_from.resolve().parents[1] if args.start_from else args.out or "runs/1")
+    return discover_task(name, args.data, _columns(args), args.labels)
 
+
+def _train(args: Namespace) -> None:
     model = check_choice("model", args.model, MODELS)
-    recipe = RECIPES[check_choice("recipe", args.recipe, RECIPES)]
-    folder = train(
-        get_task(args.task),
-        model,
-        replace(DEFENCES[model], shuffle_special=args.shuffle_special),
-        replace(
-            recipe,
-            epochs=_optional("number of epochs", args.epochs) or recipe.epochs,
-            seed=check_number("seed", args.seed, 0),
-        ),
-        # A relative path would stop working when the checkpoint is served from another folder.
-        str(Path(args.base).resolve()) if Path(args.base).is_dir() else args.base,
-        args.data,
-        args.out,
-        args.start_from,
-        command=shlex.join(["python", "scripts/train.py", *args.words[1:]]),
-    )
-    print(f"Saved {folder}. With both models trained, serve them with: hwdemo serve --checkpoints {folder.parents[1]}")
+    task = _task_to_train(args, model)
 
+    from hwdemo.experiments.fitting import RECIPES
+    from hwdemo.experiments.processes import join_processes
+    from hwdemo.experiments.training import Training
+    from hwdemo.models.defence import DEFENCES, Defence
 
-def _evaluate(args: argparse.Namespace) -> None:
-    from hwdemo.experiments.evaluation import evaluate
-
-    results = list(
-        evaluate(
-            get_task(args.task),
-            _names("model", args.models, MODELS),
-            _names("attack", args.attacks, ["none", *ATTACKS]),
-            args.data,
-            args.split,
-            _optional("limit", args.limit),
-            _optional("number of draws", args.draws),
-            check_number("seed", args.seed, 0),
-            args.checkpoints,
+    command = shlex.join(["python", "scripts/train.py", *args.words[1:]])
+    training = Training(task, args.data, _columns(args), args.out, args.start_from, command)
+    if model == "noise":
+        folder = training.add_noise(args.match)
+    else:
+        recipe = RECIPES[check_choice("recipe", args.recipe, RECIPES)]
+        epochs = _optional("number of epochs", args.epochs) or recipe.epochs
+        folder = training.train(
+            model,
+            replace(DEFENCES.get(model, Defence()), shuffle_special=args.shuffle_special),
+            replace(recipe, epochs=epochs, seed=check_number("seed", args.seed, 0)),
+            # A relative path would stop working when the checkpoint is served from another folder.
+            str(Path(args.base).resolve()) if Path(args.base).is_dir() else args.base,
         )
+    join_processes().print(f"Saved {folder}. Serve it with: hwdemo serve --checkpoints {folder.parents[1]}")
+
+
+def _evaluate(args: Namespace) -> None:
+    task, models = catalog.get_task(args.task, args.checkpoints), _names("model", args.models, MODELS)
+    attacks, attackers = (
+        _names("attack", args.attacks, ["none", *ATTACKS]),
+        _names("attacker", args.attackers, ATTACKERS),
     )
+    limit, draws = _optional("limit", args.limit), _optional("number of draws", args.draws)
+    options = check_options(**_options(args))
+    table = load_splits(task, args.data, args.split, names=_columns(args))[args.split]
+
+    from hwdemo.experiments.evaluation import Evaluation
+    from hwdemo.experiments.processes import join_processes
+
+    results = Evaluation(task, table, attacks, attackers, options, args.out, limit, draws, args.checkpoints).run(models)
+    if not join_processes().is_main_process:
+        return
     if args.json:
         print(json.dumps([asdict(result) for result in results], indent=2))
     else:

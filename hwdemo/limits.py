@@ -7,6 +7,9 @@ from hwdemo.errors import InputError
 
 MAX_PIECES = 128  # [CLS] and [SEP] included
 MAX_CHARACTERS = 2000
+MOST_NUMBER = 2**128
+ATTACKER_DRAWS, MOST_ATTACKER_DRAWS = 4, 32  # that an attacker averages, or confirms a flip with
+NAGS = 100  # how often `nagging` asks
 DRAWS = 32  # fresh draws behind a random model's verdict
 PIECE_LIMIT = f"the limit is {MAX_PIECES} word pieces, which is about 100 words"
 
@@ -19,17 +22,17 @@ def check_unicode(text: str) -> str:
     return text
 
 
-def check_text(text: object) -> str:
+def check_text(text: object, kind: str = "text") -> str:
     if not isinstance(text, str):
-        raise InputError(f"Type a sentence: the text must be a string, not {type(text).__name__}.")
+        raise InputError(f"Type a sentence: the {kind} must be a string, not {type(text).__name__}.")
     if not text.strip():
-        raise InputError("Type a sentence first: the text is empty.")
+        raise InputError(f"Type a sentence first: the {kind} is empty.")
     words = len(text.split())
     if words > MAX_PIECES:
-        raise InputError(f"The text has {words:,} words ({len(text):,} characters); {PIECE_LIMIT}.")
+        raise InputError(f"The {kind} has {words:,} words ({len(text):,} characters); {PIECE_LIMIT}.")
     if len(text) > MAX_CHARACTERS:
         raise InputError(
-            f"The text has {len(text):,} characters; the limit is {MAX_CHARACTERS:,} characters "
+            f"The {kind} has {len(text):,} characters; the limit is {MAX_CHARACTERS:,} characters "
             f"and {MAX_PIECES} word pieces."
         )
     return check_unicode(text)
@@ -42,9 +45,11 @@ def check_choice(kind: str, value: object, choices: Collection[str]) -> str:
     return value.strip().lower()
 
 
-def check_number(kind: str, value: object, least: int) -> int:
+def check_number(kind: str, value: object, least: int, most: int = MOST_NUMBER) -> int:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
         raise InputError(f"The {kind} must be a whole number of at least {least}, not {value!r:.60}.")
+    if int(value) > most:
+        raise InputError(f"The {kind} must be at most {most:,}.")
     return int(value)

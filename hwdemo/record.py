@@ -2,13 +2,21 @@
 
 import json
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
+
+from hwdemo.limits import ATTACKER_DRAWS
 
 FORMAT_VERSION = 1
 
 Stage = Literal["reading", "ranking", "editing", "judging", "done"]
 Stop = Literal["flip", "exhausted", "budget", "cancelled"]
 Verdict = Literal["fooled", "held", "unstable", "already_wrong"]
+
+
+class Cancel(Protocol):
+    """Such as a `threading.Event`."""
+
+    def is_set(self) -> bool: ...
 
 
 @dataclass(frozen=True)
@@ -74,6 +82,8 @@ class Run:
     draws: int = 0
     perturbation: Perturbation | None = None
     seconds: float = 0.0
+    source_queries: int = 0  # `transfer`'s queries to ORIG
+    changed_settings: dict[str, bool | int | float] = field(default_factory=dict)  # from how it was trained
 
 
 @dataclass(frozen=True)
@@ -90,6 +100,10 @@ class Comparison:
     unreadable: bool  # mostly in a script that the model does not read
     runs: tuple[Run, ...]
     notes: tuple[str, ...] = ()
+    attacker_draws: int = ATTACKER_DRAWS
+    probe: str = "unk"
+    synonyms: str = "wordnet"  # or the fingerprint of the user's
+    settings: dict[str, bool | int | float] = field(default_factory=dict)
     format_version: int = field(default=FORMAT_VERSION, init=False)
 
     @property

@@ -1,29 +1,57 @@
-"""The public names: tasks, models and attacks."""
+"""The public names: tasks, models, attacks and attackers."""
 
-from dataclasses import dataclass
-
-from hwdemo.limits import check_choice
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
 class Task:
     name: str
+    title: str
     labels: tuple[str, ...]
-    hub_data: dict[str, str]  # split -> the hub's data set that holds it
+    pair: bool = False  # whether a premise comes before the text
+    hub_data: dict[str, tuple[str, str]] = field(default_factory=dict)  # split -> the hub's data set, and its split
 
 
+SPLITS = ("train", "validation", "test")
 TASKS = {
     "sst2": Task(
-        name="sst2",
-        labels=("negative", "positive"),
+        "sst2",
+        "SST-2",
+        ("negative", "positive"),
         # GLUE hides its test labels; SetFit's copy has the paper's 1,821 labelled rows.
-        hub_data={"train": "stanfordnlp/sst2", "validation": "stanfordnlp/sst2", "test": "SetFit/sst2"},
+        hub_data={split: ("SetFit/sst2" if split == "test" else "stanfordnlp/sst2", split) for split in SPLITS},
+    ),
+    "ag_news": Task(
+        "ag_news",
+        "AG News",
+        ("world", "sports", "business", "sci/tech"),
+        # It comes without validation rows, so we hold some back.
+        hub_data={
+            split: ("fancyzhx/ag_news", part)
+            for split, part in zip(SPLITS, ("train[:-2000]", "train[-2000:]", "test"), strict=True)
+        },
+    ),
+    "snli": Task(
+        "snli",
+        "SNLI",
+        ("entailment", "neutral", "contradiction"),
+        pair=True,
+        hub_data={split: ("stanfordnlp/snli", split) for split in SPLITS},
     ),
 }
-MODELS = {"orig": "ORIG", "reg_as": "REG+AS"}
+MODELS = {
+    "orig": "ORIG",
+    "fgm": "FGM",
+    "mixup": "MixUp",
+    "sem": "SEM",
+    "rse": "RSE",
+    "hiddencut": "HiddenCut",
+    "reg": "REG",
+    "as": "AS",
+    "reg_as": "REG+AS",
+    "noise": "Noise",
+}
+DEFAULT_MODELS = ("orig", "reg_as")
 ATTACKS = {"textfooler": "TextFooler", "textbugger": "TextBugger", "pwws": "PWWS"}
-ATTACKERS = ("standard",)
-
-
-def get_task(name: object) -> Task:
-    return TASKS[check_choice("task", name, TASKS)]
+ATTACKERS = ("standard", "averaging", "confirming", "transfer", "random_order", "nagging")
+PROBES = ("unk", "mask")

@@ -1,7 +1,6 @@
 """Records and results, printed. Users' text goes through `Text`, so it is never read as markup."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import regex
 from rich.console import Console
@@ -9,18 +8,18 @@ from rich.table import Table
 from rich.text import Text
 
 from hwdemo import wording
+from hwdemo.experiments.summary import RULES, Result
 from hwdemo.record import Comparison, Run
 from hwdemo.tasks import ATTACKS, MODELS
-
-if TYPE_CHECKING:
-    from hwdemo.experiments.evaluation import Result
 
 TARGETS_SHOWN = 5
 
 
 def print_comparison(comparison: Comparison) -> None:
     console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
-    console.print(f"{ATTACKS[comparison.attack]}, seed {comparison.seed}", style="dim")
+    console.print(f"{ATTACKS[comparison.attack]}, {comparison.attacker} attacker, seed {comparison.seed}", style="dim")
+    if comparison.premise:
+        console.print(f"Premise: {_printable(comparison.premise)}")
     for run in comparison.runs:
         console.print(f"\n{MODELS[run.model]}: {wording.headline(comparison, run)}", style="bold")
         console.print(Text("  ") + _diff(comparison.text, run))
@@ -50,15 +49,24 @@ def _printable(text: str) -> str:
     return regex.sub(r"[^\P{Cc}\n\t]", lambda match: repr(match[0])[1:-1], text)
 
 
-def print_results(results: Sequence["Result"]) -> None:
-    table = Table("model", "attack", "n", *results[0].intervals, "queries", box=None)
+def print_results(results: Sequence[Result]) -> None:
+    console = Console(highlight=False, width=140)
+    table = Table("model", "attack", "attacker", "n", *RULES, "queries", box=None)
+    costs = Table("model", "attack", "attacker", "n", "words modified, %", "Levenshtein", "queries", box=None)
     for result in results:
-        cells = [
-            f"{getattr(result, rule):.1f} ({low:.1f}–{high:.1f})" for rule, (low, high) in result.intervals.items()
-        ]
-        table.add_row(result.model, result.attack, str(result.n), *cells, str(result.mean_queries or ""))
-    console = Console(highlight=False, width=120)
+        names = (result.model, result.attack, "" if result.attack == "none" else result.attacker)
+        queries = result.queries.spell() if result.queries else ""
+        if result.source_queries:
+            queries += f", and {result.source_queries.mean:.1f} to orig"
+        table.add_row(*names, str(result.n), *(result.accuracy(rule).spell() for rule in RULES), queries)
+        if won := result.successes:
+            costs.add_row(*names, str(won["queries"].n), *(estimate.spell() for estimate in won.values()))
     console.print(table)
-    console.print("Accuracy in percent, with its 95% interval; queries are the mean for an attacked row.")
+    console.print("Accuracy in percent, and the mean queries for an attacked row, with 95% intervals.")
+    if costs.rows:
+        console.print("", costs, "Means over the attacks that succeeded by the openattack rule.", sep="\n")
+    for model, changed in {result.model: result.changed_settings for result in results}.items():
+        if changed:
+            console.print(wording.changed(model, changed))
     if cut := max(result.rows_cut for result in results):
         console.print(f"{wording.count(cut, 'row')} had to be cut to the model’s length.")

@@ -1,7 +1,10 @@
 """A record in plain words, for the page and the terminal."""
 
 from hwdemo.record import Comparison, Run
+from hwdemo.settings import Settings, describe
 from hwdemo.tasks import MODELS
+
+GAVE_UP = {"nagging": "The model never slipped.", "transfer": "The text made for ORIG did not fool it."}
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
@@ -24,6 +27,8 @@ def outcome(comparison: Comparison, run: Run) -> str:
 
 def headline(comparison: Comparison, run: Run) -> str:
     queries = count(run.queries, "query", "queries")
+    if comparison.attacker == "transfer":
+        queries += f" (and {run.source_queries:,} to ORIG)"
     cost = f"{queries} and {count(len(run.edits), 'changed word')}"
     match outcome(comparison, run):
         case "already_wrong":
@@ -52,7 +57,7 @@ def explanation(comparison: Comparison, run: Run) -> str:
     elif kind == "held" and run.stop == "flip":
         parts.append("The attacker saw a flip and stopped, but that draw was luck.")
     elif kind == "held":
-        parts.append("The attack ran out of words to change.")
+        parts.append(GAVE_UP.get(comparison.attacker, "The attack ran out of words to change."))
     elif kind == "unstable":
         parts.append("Too close to call.")
     if run.draws > 1:
@@ -60,6 +65,10 @@ def explanation(comparison: Comparison, run: Run) -> str:
     elif kind == "fooled":
         parts.append(f"Its answer went from {run.label} to {run.final_answer}.")
     return " ".join(parts)
+
+
+def changed(model: str, settings: Settings) -> str:
+    return f"{MODELS[model]} ran with settings that it was not trained with: {describe(settings)}."
 
 
 def notes(comparison: Comparison) -> tuple[str, ...]:
@@ -70,6 +79,9 @@ def notes(comparison: Comparison) -> tuple[str, ...]:
     if not comparison.targets:
         found.append("There is no word to attack: attacks leave stop words, numbers, symbols and other scripts alone.")
     runs = comparison.runs
+    found += [changed(run.model, run.changed_settings) for run in runs if run.changed_settings]
+    if (comparison.attack, comparison.probe) == ("textbugger", "mask"):
+        found.append("TextBugger deletes a word to probe it, so the [MASK] probe changes nothing here.")
     if len({run.label for run in runs if run.label}) > 1:
         answers = " and ".join(f"{MODELS[run.model]} says {run.label}" for run in runs)
         found.append(f"The models disagree before any attack: {answers}. Each defends its own answer.")

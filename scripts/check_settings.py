@@ -10,8 +10,9 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from hwdemo.attacks.stock import SIMILARITY_THRESHOLD
+from hwdemo.catalog import SHIPPED
 from hwdemo.experiments.data import Split, load_splits
-from hwdemo.experiments.evaluation import CLEAN_DRAWS, clean_shares
+from hwdemo.experiments.scoring import CLEAN_DRAWS, clean_shares
 from hwdemo.models import checkpoint
 from hwdemo.models.classifier import Classifier
 from hwdemo.models.defence import Defence
@@ -21,7 +22,7 @@ from hwdemo.tasks import TASKS
 
 
 def check_shuffle(rows: Split, folder: Path) -> None:
-    numbered = dict(enumerate(zip(rows.texts, rows.labels, strict=True)))
+    numbered = rows.numbered()
     for special in (True, False):
         model, pieces, card = checkpoint.load(folder)
         model.defence = Defence(shuffle=True, shuffle_special=special)
@@ -39,7 +40,7 @@ def check_threshold(rows: Split) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="default: the hub's data set")
-    parser.add_argument("--checkpoints", type=Path, default=checkpoint.SHIPPED)
+    parser.add_argument("--checkpoints", type=Path, default=SHIPPED)
     args = parser.parse_args()
     validation = load_splits(TASKS["sst2"], args.data, "validation")["validation"]
     check_shuffle(validation, args.checkpoints / "sst2/orig")

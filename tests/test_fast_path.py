@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hwdemo
+from hwdemo.catalog import SHIPPED
 from hwdemo.draws import generators
 from hwdemo.models import checkpoint, machine
 from hwdemo.models.classifier import Classifier
@@ -37,7 +38,7 @@ def score(classifier, texts, seed=0):
 
 
 def shipped(model, precision):
-    return Classifier(*checkpoint.load(checkpoint.SHIPPED / "sst2" / model), precision)
+    return Classifier(*checkpoint.load(SHIPPED / "sst2" / model), precision)
 
 
 @pytest.fixture(scope="module")

@@ -11,9 +11,11 @@ from toys import Toy, alike
 
 import hwdemo
 from hwdemo.attacks.lane import Plan
+from hwdemo.catalog import SHIPPED
 from hwdemo.cli import main
-from hwdemo.experiments import training
-from hwdemo.experiments.evaluation import attack_row
+from hwdemo.experiments import fitting
+from hwdemo.experiments.scoring import attack_row
+from hwdemo.experiments.summary import RULES
 from hwdemo.models import checkpoint
 
 KEYWORDS = {"good": 1, "great": 1, "bad": 0, "dull": 0}
@@ -53,7 +55,7 @@ def test_either_recipe_learns_and_can_be_raced_and_evaluated(train, recipe, caps
 
 
 def test_a_killed_run_resumes_to_the_same_weights(train, monkeypatch, capsys):
-    monkeypatch.setattr(training, "SAVE_EVERY_SECONDS", 0)
+    monkeypatch.setattr(fitting, "SAVE_EVERY_SECONDS", 0)
     train("--epochs", "2", "--out", "whole")
     saves, save = itertools.count(1), torch.save
 
@@ -84,8 +86,8 @@ def test_a_checkpoint_is_never_overwritten(train, capsys):
 
 def test_merging_an_adapter_gives_pefts_result(tiny):
     (adapted, pieces, _), (merged, _, _) = tiny(), tiny()
-    training.add_adapters(adapted.bert, rank=4, bfloat16=False)
-    trained = training.trainable(adapted.bert)
+    fitting.add_adapters(adapted.bert, rank=4, bfloat16=False)
+    trained = fitting.trainable(adapted.bert)
     for tensor in trained.values():
         torch.nn.init.normal_(tensor, std=0.1)
     checkpoint.apply_weights(merged.bert, trained)
@@ -102,7 +104,7 @@ def test_merging_an_adapter_gives_pefts_result(tiny):
     ],
 )
 def test_a_damaged_checkpoint_is_named(tmp_path, file, damage, message):
-    folder = shutil.copytree(checkpoint.SHIPPED / "sst2/orig", tmp_path / "sst2/orig")
+    folder = shutil.copytree(SHIPPED / "sst2/orig", tmp_path / "sst2/orig")
     (folder / file).write_bytes(damage((folder / file).read_bytes()))
     with pytest.raises(hwdemo.ModelError, match=message):
         hwdemo.predict(["good"], model="orig", checkpoints=tmp_path)
@@ -116,7 +118,8 @@ def test_a_missing_checkpoint_gives_the_training_command(tmp_path):
 def test_the_three_accuracies_part_ways_only_on_a_random_model():
     def mean_scores(model, text, label):
         plans = (Plan(text, "textbugger", alike, label, seed=seed) for seed in range(40))
-        return tuple(sum(scores) / 40 for scores in zip(*(attack_row("orig", model, p)[0] for p in plans), strict=True))
+        outcomes = [attack_row(0, model, plan) for plan in plans]
+        return tuple(sum(getattr(outcome, rule) for outcome in outcomes) / 40 for rule in RULES)
 
     assert mean_scores(Toy(), "a good story", "positive") == (0, 0, 0)
     assert mean_scores(Toy(bias=2), "a good story", "positive") == (1, 1, 1)

@@ -25,7 +25,10 @@ def race(models: Mapping[str, Model], plan: Plan) -> Iterator[tuple[Run, ...]]:
     yield tuple(runs)
     while waiting := [i for i, runner in enumerate(runners) if not runner.dead]:
         # Whoever has asked least goes next, but a finished attack gets its verdict at once.
-        turn = min(waiting, key=lambda i: (runs[i].stage not in ("reading", "judging"), runs[i].queries))
+        turn = min(
+            waiting,
+            key=lambda i: (runs[i].stage not in ("reading", "judging"), runs[i].queries + runs[i].source_queries),
+        )
         referee = runners[turn].parent = getcurrent()
         runners[turn].switch()
         runs[turn] = lanes[turn].snapshot()

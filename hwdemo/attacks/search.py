@@ -17,6 +17,11 @@ class Draft(str):
     keys: tuple[str, ...]
     span: range  # the words that it shows
 
+    @property
+    def is_probe(self) -> bool:
+        """Whether a word is hidden or deleted."""
+        return "" in self.keys or UNKNOWN in self.keys
+
     def lower(self) -> "Draft":
         """The loops lower-case their input, which would spoil [MASK] and offsets. Keys are lower case."""
         return self
@@ -30,7 +35,6 @@ class Search:
         self.kept = tuple(word.key for word in self.words)
         self.edits: list[Edit] = []
         self.steps: list[Step] = []
-        self.answers: list[np.ndarray] = []
         self.ranking: tuple[Target, ...] = ()
         self.ranking_queries: int | None = None
 
@@ -52,10 +56,11 @@ class Search:
         return self.draft((*self.kept[:index], key, *self.kept[index + 1 :]))
 
     def ask(self, drafts: Sequence[Draft]) -> np.ndarray:
+        answers = []
         for draft, probabilities in zip(drafts, self.victim.ask_all(drafts), strict=True):
-            self.answers.append(probabilities)
+            answers.append(probabilities)
             self.steps.append(self._step(draft, probabilities))
-        return np.array(self.answers[-len(drafts) :])
+        return np.array(answers)
 
     def rank(self, order: Sequence[int], scores: Sequence[float]) -> None:
         """End the ranking stage. `order` lists word numbers; `scores` has one entry for every word."""

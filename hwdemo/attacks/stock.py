@@ -14,9 +14,11 @@ from typing import Any
 import numpy as np
 
 from hwdemo.attacks.search import Draft, Search
+from hwdemo.attacks.tactics import Tactic
 from hwdemo.draws import UNKNOWN, Embed
 from hwdemo.language.grammar import Tag, tag_words
 from hwdemo.language.synonyms import synonyms
+from hwdemo.language.thesaurus import Thesaurus
 from hwdemo.language.words import is_target
 
 # OpenAttack's list of downloads fails to import on Python 3.12, and registers top-level modules
@@ -54,8 +56,8 @@ class Language:
 
     TAGS = frozenset({TAG_English})
 
-    def __init__(self, search: Search) -> None:
-        self.search = search
+    def __init__(self, search: Search, thesaurus: Thesaurus | None) -> None:
+        self.search, self.thesaurus = search, thesaurus
         self.drafted: list[Draft] = []
         self._synonyms: dict[int, list[Token]] = {}
         ends = [word.start for word in search.words[1:]] + [len(search.text)]
@@ -87,25 +89,37 @@ class Language:
         return draft
 
     def __call__(self, token: Token, pos: str | None) -> list[tuple[Token, float]]:
-        """Synonyms for the word's own tag, which also knows its inflection."""
+        """The user's synonyms as they are, or WordNet's for the word's own tag, which also knows its inflection."""
         number, word = token.number, self.search.words[token.number]
         if number not in self._synonyms:
-            found = synonyms(word.key, self._tags[number]) if is_target(word, ()) else []
+            if not is_target(word, ()):
+                found = []
+            elif self.thesaurus:
+                found = self.thesaurus.entries.get(word.key, [])
+            else:
+                found = synonyms(word.key, self._tags[number])
             self._synonyms[number] = [Token(other, number) for other in found]
         return [(other, 1.0) for other in self._synonyms[number]]
 
 
 class StockVictim(Classifier):
-    def __init__(self, search: Search) -> None:
-        self.search = search
+    def __init__(self, tactic: Tactic) -> None:
+        self.tactic = tactic
+        self.answers: list[np.ndarray] = []  # the probabilities that the loop was given
+        self.aim_first = False
 
     def get_prob(self, input_: list[Draft]) -> np.ndarray:
-        return self.search.ask(input_)
+        answers = self.tactic.score(input_)
+        if self.aim_first and not self.answers:  # TextFooler flees from whichever label leads in its first answer
+            leader, label = answers[0].argmax(), self.tactic.label
+            answers[0, [leader, label]] = answers[0, [label, leader]]
+        self.answers += list(answers)
+        return answers
 
     def get_pred(self, input_: list[Draft]) -> np.ndarray:
-        """The loops call this only to check a text whose edits they have kept."""
-        self.search.keep(input_[0].keys)
-        return self.search.ask(input_).argmax(axis=1)
+        """The loops call this only to check one text whose edits they have kept."""
+        self.tactic.search.keep(input_[0].keys)
+        return np.array([self.tactic.check(input_[0])])
 
 
 class Similarity:
@@ -136,7 +150,7 @@ class Candidates(list[Token]):
 
 
 class TextFooler(TextFoolerAttacker):
-    def __init__(self, language: Language, embed: Embed) -> None:
+    def __init__(self, language: Language, victim: StockVictim, embed: Embed) -> None:
         """OpenAttack's defaults. Its own constructor would load TensorFlow."""
         self.search, self.tokenizer, self.substitute = language.search, language, language
         self.filter_words, self.token_unk = language.search.protected, UNKNOWN
@@ -144,12 +158,14 @@ class TextFooler(TextFoolerAttacker):
         self.import_score_threshold, self.sim_score_threshold, self.sim_score_window = -1, SIMILARITY_THRESHOLD, 15
         self.order: list[int] = []
         words = range(len(self.search.words))
-        self.search.victim.expect([self.search.text, *(self.search.variant(i, UNKNOWN) for i in words)])
+        self.answers = victim.answers
+        victim.tactic.expect([self.search.draft(self.search.kept), *(self.search.variant(i, UNKNOWN) for i in words)])
+        victim.aim_first = victim.tactic.aims
 
     @cached_property
     def scores(self) -> np.ndarray:
         """The importance scores, which are a local variable of the loop."""
-        first, probes = self.search.answers[0], np.array(self.search.answers[1:])
+        first, probes = self.answers[0], np.array(self.answers[1:])
         aim, answers = first.argmax(), probes.argmax(axis=1)
         return first[aim] - probes[:, aim] + (answers != aim) * (probes.max(axis=1) - first[answers])
 
@@ -169,16 +185,19 @@ class PWWS(PWWSAttacker):
         self.gains: list[float] = []
 
     def get_saliency(self, clsf: StockVictim, sent: list[Token], goal: ClassifierGoal) -> np.ndarray:
-        expected = [*(self.search.variant(token.number, UNKNOWN) for token in sent), self.search.text]
+        whole = self.search.draft(sent)
+        expected = [*(self.search.variant(token.number, UNKNOWN) for token in sent), whole] if clsf.tactic.ranks else []
         for token in sent:
             if others := self.substitute(token, None):
-                expected += [*(self.search.variant(token.number, other) for other, _ in others), self.search.text]
-        self.search.victim.expect(expected)
-        self.saliency = super().get_saliency(clsf, sent, goal)
+                expected += [*(self.search.variant(token.number, other) for other, _ in others), whole]
+        clsf.tactic.expect(expected)
+        self.saliency = super().get_saliency(clsf, sent, goal) if clsf.tactic.ranks else np.zeros(len(sent))
         return self.saliency
 
     def get_wstar(self, clsf: StockVictim, sent: list[Token], idx: int, pos: str, goal: ClassifierGoal) -> Any:
         best, gain = super().get_wstar(clsf, sent, idx, pos, goal)
+        if best != sent[idx] and not clsf.tactic.ranks:  # the synonym is paid for, but its place is made up
+            gain = clsf.tactic.rng.random()
         self.gains.append(gain)
         if idx == len(sent) - 1:  # the loop now sorts by H, a local variable
             weights = np.exp(self.saliency - self.saliency.max())
@@ -188,33 +207,34 @@ class PWWS(PWWSAttacker):
 
 
 class TextBugger(TextBuggerAttacker):
-    def __init__(self, language: Language, seed: int) -> None:
+    def __init__(self, language: Language, tactic: Tactic, seed: int) -> None:
         super().__init__(True, language, language, language.search.protected)
-        self.search = language.search
+        self.search, self.tactic = language.search, tactic
         # These methods draw from the module `random`. Run their own code with this run's generator.
         scope = {"random": random.Random(seed)}
         for name in ("bug_insert", "bug_delete", "bug_swap", "bug_sub_C"):
             setattr(self, name, MethodType(FunctionType(getattr(TextBuggerAttacker, name).__code__, scope), self))
 
     def get_word_importances(self, sentence_tokens: list[Token], clsf: StockVictim, goal: ClassifierGoal) -> list[int]:
-        self.search.victim.expect(self.search.variant(token.number, "") for token in sentence_tokens)
+        self.tactic.expect(self.search.variant(token.number, "") for token in sentence_tokens)
         order = super().get_word_importances(sentence_tokens, clsf, goal)
-        self.search.rank(order, [1 - answer[goal.target] for answer in self.search.answers])
+        self.search.rank(order, [1 - answer[goal.target] for answer in clsf.answers])
         return order
 
     def generateBugs(self, word: Token, *args: Any) -> dict[str, str]:
         bugs = super().generateBugs(word, *args)
-        self.search.victim.expect(self.search.variant(word.number, bug) for bug in bugs.values())
+        self.tactic.expect(self.search.variant(word.number, bug) for bug in bugs.values())
         return bugs
 
 
-def run_attack(attack: str, search: Search, label: int, embed: Embed, seed: int) -> bool:
-    """Run one stock loop with fresh objects. Returns whether it claims a flip away from `label`."""
-    language = Language(search)
+def run_attack(attack: str, tactic: Tactic, embed: Embed, seed: int, thesaurus: Thesaurus | None = None) -> bool:
+    """Run one stock loop with fresh objects. Returns whether it claims a flip away from the tactic's label."""
+    search, victim = tactic.search, StockVictim(tactic)
+    language = Language(search, thesaurus)
     attackers: dict[str, Callable[[], Any]] = {
-        "textfooler": lambda: TextFooler(language, embed),
-        "textbugger": lambda: TextBugger(language, seed),
+        "textfooler": lambda: TextFooler(language, victim, embed),
+        "textbugger": lambda: TextBugger(language, tactic, seed),
         "pwws": lambda: PWWS(language),
     }
-    goal = ClassifierGoal(label, targeted=False)
-    return attackers[attack]().attack(StockVictim(search), search.draft(search.kept), goal) is not None
+    goal = ClassifierGoal(tactic.label, targeted=False)
+    return attackers[attack]().attack(victim, search.draft(search.kept), goal) is not None

@@ -21,9 +21,12 @@ class Stopped(Exception):
 class Victim:
     """A query is one text scored for the attacker. Caching and scoring ahead never change the count."""
 
-    def __init__(self, model: Model, seed: int, budget: int | None, pause: Callable[[], None]) -> None:
-        """`pause` is called before each batch, and may raise `Stopped`."""
+    def __init__(
+        self, model: Model, seed: int, budget: int | None, pause: Callable[[], None], frame: Callable[[str], str] = str
+    ) -> None:
+        """`pause` is called before each batch, and may raise `Stopped`. `frame` makes a text the model's input."""
         self._model, self._seed, self._budget, self._pause = model, seed, budget, pause
+        self._frame = frame
         self._asked: Counter[str] = Counter()
         self._scored: dict[tuple[str, int], np.ndarray] = {}
         self._expected: deque[str] = deque()
@@ -64,9 +67,10 @@ class Victim:
             question = self._question(text, self._asked[text] + ahead[text])
             ahead[text] += 1
             if question not in self._scored and question not in batch:
-                size += len(text)
+                size += len(self._frame(text))
                 if batch and size > BATCH_CHARACTERS:
                     break
                 batch[question] = None
+        inputs = [self._frame(text) for text, _ in batch]
         rngs = [generator(self._seed, "attack", text, repeat) for text, repeat in batch]
-        self._scored.update(zip(batch, self._model([text for text, _ in batch], rngs), strict=True))
+        self._scored.update(zip(batch, self._model(inputs, rngs), strict=True))

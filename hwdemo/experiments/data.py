@@ -2,24 +2,49 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+import re
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from hwdemo.catalog import TASK_NAME
+from hwdemo.draws import join
 from hwdemo.errors import InputError
-from hwdemo.experiments.tables import FORMATS, Row, is_blank, read_table, table_format
+from hwdemo.experiments.tables import FORMATS, Columns, MissingColumns, Row, is_blank, read_table, table_format
 from hwdemo.limits import check_unicode
 from hwdemo.tasks import Task
 
-TEXT_COLUMNS = ("sentence", "text")
-LABEL_COLUMNS = ("label",)
 FILE_NAMES = {"train": ("train",), "validation": ("validation", "dev"), "test": ("test",)}
+MOST_CLASSES = 100
+
+
+@dataclass(frozen=True)
+class Names:
+    """A file's column names, where they are not the usual ones."""
+
+    text: str | None = None
+    label: str | None = None
+    premise: str | None = None
+
+    def columns(self, pair: bool) -> Columns:
+        usual = [("sentence", "text"), ("label",)]
+        if pair:
+            usual = [("hypothesis", "sentence2", "text"), ("label", "gold_label"), ("premise", "sentence1")]
+        named = (self.text, self.label, self.premise)
+        return [(name.strip().casefold(),) if name else names for name, names in zip(named, usual, strict=False)]
+
+
+USUAL_NAMES = Names()
 
 
 @dataclass(frozen=True)
 class Split:
-    texts: list[str]
+    texts: list[str]  # each joined to its premise, if it has one
     labels: list[int]
     source: str  # a hub data set or a file's name
 
@@ -27,21 +52,54 @@ class Split:
     def fingerprint(self) -> str:
         return hashlib.sha256(json.dumps([self.texts, self.labels]).encode()).hexdigest()[:16]
 
+    def sample(self, limit: int | None, seed: int = 0) -> list[int]:
+        """Row numbers. A larger sample begins with the smaller one."""
+        return np.random.default_rng(seed).permutation(len(self.texts))[:limit].tolist()
 
-def load_splits(task: Task, data: Path | None, required: str, optional: Sequence[str] = ()) -> dict[str, Split]:
+    def numbered(
+        self, rows: Iterable[int] | None = None, cut: Callable[[str], str] = str
+    ) -> dict[int, tuple[str, int]]:
+        return {row: (cut(self.texts[row]), self.labels[row]) for row in rows or range(len(self.texts))}
+
+
+def load_splits(
+    task: Task, data: Path | None, required: str, optional: Sequence[str] = (), names: Names = USUAL_NAMES
+) -> dict[str, Split]:
     """The named splits. A single file is the required split; a folder has a file for each."""
     if data is None:
         return {name: _from_hub(task, name) for name in (required, *optional)}
+    files = {required: _required_file(data, required)} | {name: _find(data, name) for name in optional if data.is_dir()}
+    columns = names.columns(task.pair)
+    return {name: to_split(task, read_table(file, columns), file.name) for name, file in files.items() if file}
+
+
+def discover_task(name: str, data: Path | None, names: Names, labels: Sequence[str] | None = None) -> Task:
+    """A user's own task. Its classes are `labels`, or else those in its training file."""
+    if not TASK_NAME.fullmatch(name):
+        raise InputError(f"A task's name has up to 40 letters, digits, _ and -, so {name!r:.60} will not do.")
+    if data is None:
+        raise InputError(f"Unknown task {name!r}. To train a task of your own, name its file with --data.")
+    file = _required_file(data, "train")
+    try:
+        rows, pair = read_table(file, names.columns(pair=True)), True
+    except MissingColumns:
+        if names.premise:
+            raise
+        rows, pair = read_table(file, names.columns(pair=False)), False
+    found = Counter(_spell(cells[1]) for _, cells in rows if not is_blank(cells[1]))
+    classes = tuple(dict.fromkeys(map(_spell, labels))) if labels else tuple(sorted(found))
+    if not 2 <= len(classes) <= MOST_CLASSES:
+        raise InputError(f"A task needs from 2 to {MOST_CLASSES} classes, and this one has {len(classes):,}.")
+    print(f"Labels in {file.name}:", ", ".join(f"{label} ({n:,})" for label, n in found.items()), file=sys.stderr)
+    return Task(name, name, classes, pair)
+
+
+def _required_file(data: Path, split: str) -> Path:
     if not data.exists():
         raise InputError(f"There is no file or folder {data}.")
-    files = {name: _find(data, name) for name in (required, *optional)} if data.is_dir() else {required: data}
-    if files[required] is None:
-        raise InputError(f"{data} has no file named {required} with one of the endings {', '.join(FORMATS)}.")
-    return {
-        name: _to_split(task, read_table(file, (TEXT_COLUMNS, LABEL_COLUMNS)), file.name)
-        for name, file in files.items()
-        if file
-    }
+    if not (file := _find(data, split) if data.is_dir() else data):
+        raise InputError(f"{data} has no file named {split} with one of the endings {', '.join(FORMATS)}.")
+    return file
 
 
 def _find(folder: Path, split: str) -> Path | None:
@@ -58,22 +116,25 @@ def _find(folder: Path, split: str) -> Path | None:
 def _from_hub(task: Task, split: str) -> Split:
     import datasets  # slow to import, and local files do without it
 
-    name = task.hub_data[split]
+    if not task.hub_data:
+        raise InputError(f"The task {task.name} is not on the hub. Name its files with --data.")
+    name, part = task.hub_data[split]
     try:
-        table = datasets.load_dataset(name, split=split)
+        table = datasets.load_dataset(name, split=part)
     except Exception as error:  # the hub's client, its HTTP library and datasets share no base class
         raise InputError(f"Could not fetch the data set {name} from the hub. Name local files with --data.") from error
-    column = next(column for column in TEXT_COLUMNS if column in table.column_names)
-    return _to_split(task, enumerate(([row[column], row["label"]] for row in table), 1), name)
+    columns = [next(name for name in names if name in table.column_names) for names in USUAL_NAMES.columns(task.pair)]
+    rows = [(number, [row[column] for column in columns]) for number, row in enumerate(table, 1) if row["label"] != -1]
+    if len(rows) < len(table):
+        print(f"Left out {len(table) - len(rows):,} {split} rows of {name} that have no agreed label.", file=sys.stderr)
+    return to_split(task, rows, name)
 
 
-def _to_split(task: Task, rows: Iterable[Row], source: str) -> Split:
+def to_split(task: Task, rows: Iterable[Row], source: str) -> Split:
     texts, labels = [], []
-    for number, (text, label) in rows:
+    for number, (text, label, *premise) in rows:
         try:
-            if is_blank(text):
-                raise InputError("The text is empty.")
-            texts.append(check_unicode(str(text).strip()))
+            texts.append(join(_text(premise[0], "premise") if premise else None, _text(text, "text")))
             labels.append(_label_number(task, label))
         except InputError as error:
             raise InputError(f"{source}, row {number}: {error}") from error
@@ -82,10 +143,24 @@ def _to_split(task: Task, rows: Iterable[Row], source: str) -> Split:
     return Split(texts, labels, source)
 
 
+def _text(cell: Any, kind: str) -> str:
+    if is_blank(cell):
+        raise InputError(f"The {kind} is empty.")
+    if isinstance(cell, list | dict | bytes):
+        raise InputError(f"The {kind} is a {type(cell).__name__}, not text.")
+    return check_unicode(str(cell).strip())
+
+
+def _spell(label: Any) -> str:
+    """Spreadsheets write 1 as 1.0."""
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(str(label).lower().split()))
+
+
 def _label_number(task: Task, label: Any) -> int:
-    spelled = str(label).strip().casefold()
-    for number, name in enumerate(task.labels):
-        if spelled in (name, str(number), f"{number}.0"):
+    """By name, or by place if no name is itself a number."""
+    numbered = not any(name.lstrip("-").isdigit() for name in task.labels)
+    spellings = [(name, str(number)) if numbered else (name,) for number, name in enumerate(task.labels)]
+    for number, names in enumerate(spellings):
+        if not is_blank(label) and _spell(label) in names:
             return number
-    choices = ", ".join(f"{name} or {number}" for number, name in enumerate(task.labels))
-    raise InputError(f"Unknown label {label!r}. Use {choices}.")
+    raise InputError(f"Unknown label {label!r:.60}. Use {', '.join(' or '.join(names) for names in spellings)}.")

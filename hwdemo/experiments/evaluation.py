@@ -1,114 +1,130 @@
-"""Accuracy over a data set, clean and under attack, by three rules."""
+"""Measure models on a seeded sample of rows. Each row is stored as it ends, and a second run takes up the rest."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from statistics import fmean
 
-import numpy as np
+from accelerate.utils import gather_object
 from more_itertools import chunked
 from tqdm.auto import tqdm
 
-from hwdemo.attacks.lane import Lane, Plan
-from hwdemo.attacks.verdict import wilson
-from hwdemo.draws import Model, generator
-from hwdemo.experiments.data import load_splits
+from hwdemo import catalog
+from hwdemo.comparing import changed_settings, make_plan
+from hwdemo.draws import Remembered, split_premise
+from hwdemo.experiments import results
+from hwdemo.experiments.data import Split
+from hwdemo.experiments.processes import join_processes
+from hwdemo.experiments.results import Outcome, Setup
+from hwdemo.experiments.scoring import CLEAN_DRAWS, attack_row, clean_shares, row_seed
+from hwdemo.experiments.summary import Result, summarise
 from hwdemo.limits import DRAWS
-from hwdemo.models.store import get_classifier, get_embedder
+from hwdemo.models.store import get_classifier
+from hwdemo.request import Options
 from hwdemo.tasks import Task
 
-CLEAN_DRAWS = 5
-RULES = ("fresh_draws", "openattack", "first_flip")
+CLEAN_ROWS_TOGETHER = 64
+
+Wanted = dict[int, list[Setup]]  # row -> the set-ups that still lack it
 
 
 @dataclass(frozen=True)
-class Result:
-    """Accuracies are percentages."""
+class Evaluation:
+    task: Task
+    table: Split
+    attacks: Sequence[str]
+    attackers: Sequence[str]
+    options: Options
+    out: Path
+    limit: int | None = None
+    draws: int | None = None
+    checkpoints: catalog.Root = None
 
-    model: str
-    attack: str
-    n: int
-    fresh_draws: float
-    openattack: float
-    first_flip: float
-    intervals: dict[str, tuple[float, float]]  # Wilson, 95%
-    mean_queries: float | None  # over the rows that were attacked
-    draws: int
-    rows_cut: int
+    def run(self, models: Sequence[str]) -> list[Result]:
+        """One result for each model, attack and attacker. Every process gets them all."""
+        for model in [*models, *["orig"] * ("transfer" in self.attackers)]:
+            catalog.find(self.task.name, model, self.checkpoints)
+        return [result for model in models for result in self._run_model(model)]
 
-
-def row_seed(seed: int, row: int) -> int:
-    return seed * 2**32 + row
-
-
-def clean_shares(model: Model, rows: dict[int, tuple[str, int]], draws: int, seed: int) -> np.ndarray:
-    """For each row, the share of draws that give its true label."""
-    questions = [(row, repeat) for row in rows for repeat in range(draws if model.random else 1)]
-    right: list[bool] = []
-    for chunk in tqdm(list(chunked(questions, 128)), unit="batch", desc="clean", leave=False):
-        rngs = [generator(row_seed(seed, row), "predict", rows[row][0], repeat) for row, repeat in chunk]
-        answers = model([rows[row][0] for row, _ in chunk], rngs).argmax(axis=1)
-        right += [answer == rows[row][1] for answer, (row, _) in zip(answers, chunk, strict=True)]
-    return np.reshape(right, (len(rows), -1)).mean(axis=1)
-
-
-def attack_row(name: str, model: Model, plan: Plan) -> tuple[tuple[float, float, float], int]:
-    """The row's score under each of RULES, and the queries that it took."""
-    run = Lane(name, model, plan).run()
-    right, flipped = run.verdict != "already_wrong", run.stop == "flip"
-    repeated = False
-    if flipped:
-        again = model([run.final_text], [generator(plan.seed, "repeat", run.final_text, 0)])
-        repeated = model.labels[int(again.argmax())] != plan.label
-    return (1 - run.fooled_draws / run.draws, right and not repeated, right and not flipped), run.queries
-
-
-def evaluate(
-    task: Task,
-    models: Sequence[str],
-    attacks: Sequence[str],
-    data: Path | None = None,
-    split: str = "test",
-    limit: int | None = None,
-    draws: int | None = None,
-    seed: int = 0,
-    checkpoints: Path | None = None,
-) -> Iterator[Result]:
-    """One result for each model and attack, all on the same seeded sample of rows."""
-    table = load_splits(task, data, split)[split]
-    sample = sorted(np.random.default_rng(seed).permutation(len(table.texts))[:limit].tolist())
-    classifiers = {name: get_classifier(task, name, checkpoints) for name in models}
-    for name, model in classifiers.items():
-        rows = {row: (model.pieces.cut(table.texts[row]), table.labels[row]) for row in sample}
-        cut = sum(text != table.texts[row] for row, (text, _) in rows.items())
-        for attack in attacks:
-            count = (draws or (CLEAN_DRAWS if attack == "none" else DRAWS)) if model.random else 1
-            scores, queries = [], []
-            if attack == "none":
-                scores = [(share,) * len(RULES) for share in clean_shares(model, rows, count, seed)]
-            else:
-                for row, (text, label) in tqdm(rows.items(), unit="row", desc=f"{name}, {attack}", leave=False):
-                    plan = Plan(text, attack, get_embedder(), task.labels[label], seed=row_seed(seed, row), draws=count)
-                    score, asked = attack_row(name, model, plan)
-                    scores.append(score)
-                    queries += [asked] if asked else []
-            means = dict(zip(RULES, map(fmean, zip(*scores, strict=True)), strict=True))
-            yield Result(
-                model=name,
-                attack=attack,
-                n=len(rows),
-                **{rule: percent(mean) for rule, mean in means.items()},
-                intervals={rule: _interval(mean, len(rows)) for rule, mean in means.items()},
-                mean_queries=round(fmean(queries), 1) if queries else None,
-                draws=count,
-                rows_cut=cut,
+    def _run_model(self, model: str) -> Iterator[Result]:
+        state, sample = join_processes(), self.table.sample(self.limit, self.options.seed)
+        own, setups = sample[state.process_index :: state.num_processes], list(self._setups(model))
+        stored = [results.read_outcomes(setup.folder(self.out)) for setup in setups]
+        wanted = {row: [s for s, done in zip(setups, stored, strict=True) if row not in done] for row in own}
+        for measure, unit in ((self._clean, "clean"), (self._attack, "attacks")):
+            part = {
+                row: [s for s in lacking if (s.attack == "none") == (unit == "clean")]
+                for row, lacking in wanted.items()
+            }
+            total = len(own) * sum((setup.attack == "none") == (unit == "clean") for setup in setups)
+            done = total - sum(map(len, part.values()))
+            hidden = done == total or not state.is_main_process
+            bar = tqdm(
+                measure(model, part), f"{model}, {unit}", total, initial=done, smoothing=0, unit="row", disable=hidden
             )
+            for setup, outcome in bar:
+                results.append(self.out, setup, [outcome], state.process_index)
+                stored[setups.index(setup)][outcome.row] = outcome
+        for setup, found in zip(setups, stored, strict=True):
+            outcomes = gather_object([found[row] for row in own])
+            if state.is_main_process:  # other machines have other disks
+                here = results.read_outcomes(setup.folder(self.out))
+                results.append(self.out, setup, [outcome for outcome in outcomes if outcome.row not in here])
+            yield summarise(setup, sorted(outcomes, key=lambda outcome: outcome.row))
 
+    def _setups(self, model: str) -> Iterator[Setup]:
+        """An option that cannot change an outcome stays out of its set-up."""
+        options, classifier = self.options, get_classifier(self.task, model, self.checkpoints)
+        settings = changed_settings(classifier, options.settings)
+        random = classifier.for_run(settings).random
+        clean = Setup(
+            self.task.name,
+            model,
+            self._fingerprint(model),
+            self.table.fingerprint,
+            classifier.precision,
+            options.seed,
+            (self.draws or CLEAN_DRAWS) if random else 1,
+            settings,
+        )
+        for attack in self.attacks:
+            if attack == "none":
+                yield clean
+                continue
+            for attacker in self.attackers:
+                yield replace(
+                    clean,
+                    draws=(self.draws or DRAWS) if random else 1,
+                    attack=attack,
+                    attacker=attacker,
+                    attacker_draws=options.attacker_draws if attacker in ("averaging", "confirming") else None,
+                    probe=options.probe,
+                    synonyms=options.synonyms,
+                    budget=options.budget,
+                    source=self._fingerprint("orig") if attacker == "transfer" else None,
+                )
 
-def percent(share: float) -> float:
-    return round(100 * share, 1)
+    def _fingerprint(self, model: str) -> str:
+        return catalog.fingerprint(catalog.find(self.task.name, model, self.checkpoints))
 
+    def _clean(self, model: str, wanted: Wanted) -> Iterator[tuple[Setup, Outcome]]:
+        classifier = get_classifier(self.task, model, self.checkpoints)
+        for numbers in chunked((row for row in wanted if wanted[row]), CLEAN_ROWS_TOGETHER):
+            (setup,), rows = wanted[numbers[0]], self.table.numbered(numbers, classifier.pieces.cut)
+            shares = clean_shares(classifier.for_run(setup.settings), rows, setup.draws, setup.seed)
+            for (row, (text, _)), share in zip(rows.items(), shares.tolist(), strict=True):
+                yield setup, Outcome(row, share, share, share, cut=text != self.table.texts[row])
 
-def _interval(share: float, n: int) -> tuple[float, float]:
-    low, high = wilson(share * n, n)
-    return percent(low), percent(high)
+    def _attack(self, model: str, wanted: Wanted) -> Iterator[tuple[Setup, Outcome]]:
+        """Row by row, so that a row's attackers share whatever draws they have in common."""
+        classifier = get_classifier(self.task, model, self.checkpoints)
+        orig = get_classifier(self.task, "orig", self.checkpoints) if "transfer" in self.attackers else None
+        for row, setups in wanted.items():
+            if not setups:
+                continue
+            victim, source = Remembered(classifier.for_run(setups[0].settings)), orig and orig.for_run()
+            whole, label = self.table.texts[row], self.task.labels[self.table.labels[row]]
+            read, options = classifier.pieces.cut(whole), replace(self.options, seed=row_seed(self.options.seed, row))
+            premise, text = split_premise(read)
+            for setup in setups:
+                plan = make_plan(text, premise, label, setup.attack, setup.attacker, options, source)
+                yield setup, replace(attack_row(row, victim, replace(plan, draws=setup.draws)), cut=read != whole)

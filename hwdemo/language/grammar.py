@@ -53,6 +53,16 @@ def _translate(c5: str) -> Tag:
     return _NOMINAL.get(c5, Tag("other"))
 
 
+def readings(word: str) -> list[Tag]:
+    """Every tag that lemminflect's dictionary allows. Words of up to two letters are left alone."""
+    tags = []
+    for pos, roots in lemminflect.getAllLemmas(word).items() if len(word) > 2 else ():
+        forms = lemminflect.getAllInflections(roots[0], pos)
+        form = None if word in roots else next((form for form, words in forms.items() if word in words), None)
+        tags.append(Tag(pos.lower(), form))
+    return tags
+
+
 def lemmas(word: str, tag: Tag) -> tuple[str, ...]:
     return lemminflect.getLemma(word, tag.pos.upper()) if tag.form else (word,)
 

@@ -1,11 +1,15 @@
-"""WordNet synonyms, inflected like the word that they replace."""
+"""WordNet's synonyms, inflected like the word that they replace."""
 
 import gzip
 import json
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 
-from hwdemo.language.grammar import Tag, inflect, lemmas
+from more_itertools import interleave_longest
+
+from hwdemo.language.grammar import Tag, inflect, lemmas, readings
+
+NEAREST = 10
 
 
 @cache
@@ -23,3 +27,10 @@ def synonyms(word: str, tag: Tag) -> list[str]:
     if word not in roots:  # an inflected form can be an entry too: `looks`, `best`
         found += table.get(word, ())
     return [other for other in dict.fromkeys(found) if other != word and other not in roots]
+
+
+@lru_cache(maxsize=2**16)
+def nearest_synonyms(word: str) -> tuple[str, ...]:
+    """Up to NEAREST single words, for a word out of context: each of its readings gives its best in turn."""
+    found = interleave_longest(*(synonyms(word, tag) for tag in readings(word)))
+    return tuple(dict.fromkeys(other for other in found if other.isalpha()))[:NEAREST]

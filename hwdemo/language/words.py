@@ -39,6 +39,10 @@ def is_target(word: Word, stop_words: Collection[str]) -> bool:
     return bool(_LATIN_WORD.fullmatch(word.key)) and word.key not in stop_words and not _CONTRACTION.fullmatch(word.key)
 
 
+def count_targets(text: str, stop_words: Collection[str]) -> int:
+    return sum(is_target(word, stop_words) for word in split_words(text))
+
+
 def is_unreadable(text: str) -> bool:
     """Whether most of the letters are not Latin ones."""
     return len(regex.findall(r"\p{L}", text)) > 2 * len(regex.findall(r"\p{Latin}", text))

@@ -17,6 +17,8 @@ from hwdemo.models.pieces import Batch
 
 # (layer number, attention weights [row, head, column]) -> the weights to use
 Reweigh = Callable[[int, Tensor], Tensor]
+# attention weights -> the rows whose feed-forward output is silenced
+Cut = Callable[[Tensor], Tensor]
 
 
 def _linear(weight: Tensor, bias: Tensor) -> nn.Linear:
@@ -39,27 +41,36 @@ class Layer(nn.Module):
         self.output_norm = source.output.LayerNorm
         self.dropout = nn.Dropout(dropout)
 
-    def weigh(self, x: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+    def weigh(self, x: Tensor, batch: Batch) -> tuple[Tensor, Any]:
         """Attention weights [row, head, column], zero past the end of a row's text; and the values for `mix`."""
         query, key, values = batch.pad(self.qkv(x)).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
         padding = ~batch.pad(torch.ones_like(batch.special))[:, None, None]
         scores = (query @ key.mT / math.sqrt(query.shape[-1])).masked_fill(padding, -math.inf)
         return batch.unpad(scores.softmax(dim=-1).transpose(1, 2)), values
 
-    def mix(self, weights: Tensor, values: Tensor, batch: Batch) -> Tensor:
+    def mix(self, weights: Tensor, values: Any, batch: Batch) -> Tensor:
         return batch.unpad((batch.pad(self.dropout(weights)).transpose(1, 2) @ values).transpose(1, 2)).flatten(1)
 
-    def forward(self, x: Tensor, batch: Batch, reweigh: Reweigh | None, keep: Tensor | None) -> Tensor:
+    def forward(
+        self,
+        x: Tensor,
+        batch: Batch,
+        keep: Tensor | None = None,
+        reweigh: Reweigh | None = None,
+        cut: Cut | None = None,
+    ) -> Tensor:
         """Transform the rows of `x`, or only the rows `keep` of them."""
         weights, values = self.weigh(x, batch)
         context = self.mix(reweigh(self.number, weights) if reweigh else weights, values, batch)
+        silent = cut(weights) if cut else None
         if keep is not None:
-            x, context = x[keep], context[keep]
-        return self.feed_forward(x, context)
+            x, context, silent = x[keep], context[keep], None if silent is None else silent[keep]
+        return self.feed_forward(x, context, silent)
 
-    def feed_forward(self, x: Tensor, context: Tensor) -> Tensor:
+    def feed_forward(self, x: Tensor, context: Tensor, silent: Tensor | None) -> Tensor:
         x = self.attention_norm(x + self.dropout(self.merge(context)))
-        return self.output_norm(x + self.dropout(self.contract(F.gelu(self.expand(x)))))
+        y = self.dropout(self.contract(F.gelu(self.expand(x))))
+        return self.output_norm(x + (y if silent is None else y.masked_fill(silent[:, None], 0)))
 
 
 class Encoder(nn.Module):
@@ -76,16 +87,27 @@ class Encoder(nn.Module):
             Layer(layer, number, self.heads, dropout) for number, layer in enumerate(source.encoder.layer)
         )
 
-    def encode(self, embedded: Tensor, batch: Batch, keep: Tensor | None, reweigh: Reweigh | None = None) -> Tensor:
-        """The last hidden states, of all rows or the rows `keep`, given each piece's word embedding."""
+    def enter(self, embedded: Tensor, batch: Batch) -> Tensor:
+        """The first layer's input, given each piece's word embedding."""
         if batch.width > self.positions.num_embeddings:
             raise InputError(
                 f"The text grew to {batch.width} word pieces, and BERT reads at most "
                 f"{self.positions.num_embeddings}. Try a shorter text."
             )
-        x = self.dropout(self.input_norm(embedded + self.positions(batch.positions) + self.segments.weight[0]))
+        return self.dropout(self.input_norm(embedded + self.positions(batch.positions) + self.segments(batch.segments)))
+
+    def encode(
+        self,
+        embedded: Tensor,
+        batch: Batch,
+        keep: Tensor | None,
+        reweigh: Reweigh | None = None,
+        cut: Cut | None = None,
+    ) -> Tensor:
+        """The last hidden states, of all rows or the rows `keep`."""
+        x = self.enter(embedded, batch)
         for layer in self.layers:
-            x = layer(x, batch, reweigh, keep if layer is self.layers[-1] else None)
+            x = layer(x, batch, keep if layer.number == len(self.layers) - 1 else None, reweigh, cut)
         return x
 
 
@@ -101,9 +123,13 @@ class Bert(Encoder):
         self.decoder = _linear(self.words.weight, head.bias)
         self.decoder.weight = self.words.weight
 
-    def classify(self, embedded: Tensor, batch: Batch, reweigh: Reweigh | None = None) -> Tensor:
+    def classify(
+        self, embedded: Tensor, batch: Batch, reweigh: Reweigh | None = None, cut: Cut | None = None
+    ) -> Tensor:
         """Class logits, one row for each text."""
-        summary = self.encode(embedded, batch, batch.starts, reweigh)
+        return self.decide(self.encode(embedded, batch, batch.starts, reweigh, cut))
+
+    def decide(self, summary: Tensor) -> Tensor:
         return self.classifier(self.dropout(torch.tanh(self.pooler(summary)))).float()
 
     def predict_pieces(self, ids: Tensor, batch: Batch, rows: Tensor) -> Tensor:

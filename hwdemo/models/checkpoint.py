@@ -13,20 +13,15 @@ from safetensors import SafetensorError
 from torch import Tensor
 from transformers import AutoConfig, AutoTokenizer, BertForPreTraining
 
+from hwdemo.catalog import CARD, CODES, FORMAT_VERSION, WEIGHTS, read_fields
 from hwdemo.errors import ModelError
+from hwdemo.models.baselines import NETWORKS
 from hwdemo.models.bert import Bert
 from hwdemo.models.defence import Defence, DefendedBert
 from hwdemo.models.hub import fetch
 from hwdemo.models.pieces import Pieces
 
-FORMAT_VERSION = 1
-CARD = "card.json"
-WEIGHTS = "weights.safetensors"
 ADAPTER_SCALE = 2  # a layer's weight is W + 2·B·A; part of the format
-
-_PACKAGE = Path(__file__).resolve().parents[1]
-# A wheel carries the checkpoints inside the package; a checkout has them beside it.
-SHIPPED = _PACKAGE / "checkpoints" if (_PACKAGE / "checkpoints").is_dir() else _PACKAGE.parent / "checkpoints"
 
 
 @dataclass(frozen=True)
@@ -42,19 +37,22 @@ class Card:
     data: dict[str, Any] = field(default_factory=dict)
     command: str = ""
     accuracy: dict[str, Any] = field(default_factory=dict)
+    pair: bool = False  # whether a premise comes before the text
+    noise: float = 0.0  # the control's standard deviation, on each logit
+    codes: dict[str, str] = field(default_factory=dict)  # SEM's word for each word; it has a file of its own
+
+    @classmethod
+    def from_dict(cls, fields: dict[str, Any]) -> "Card":
+        return cls(**fields | {"defence": Defence(**fields["defence"])})
 
 
 def read_card(folder: Path) -> Card:
+    fields = read_fields(folder)
     try:
-        fields = json.loads((folder / CARD).read_text(encoding="utf-8-sig"))
-        version = fields.pop("format_version")
-        if version != FORMAT_VERSION:
-            raise ModelError(
-                f"The checkpoint in {folder} has format version {version}, and this release reads "
-                f"version {FORMAT_VERSION}. Upgrade hwdemo."
-            )
-        return Card(**{**fields, "defence": Defence(**fields["defence"])})
-    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        if fields["model"] == "sem":
+            fields["codes"] = json.loads((folder / CODES).read_bytes())
+        return Card.from_dict(fields)
+    except (OSError, ValueError, KeyError, TypeError) as error:
         raise ModelError(f"Could not read {folder / CARD}: {error}") from error
 
 
@@ -71,7 +69,11 @@ def save(folder: Path, card: Card, weights: dict[str, Tensor]) -> None:
     shutil.rmtree(staging, ignore_errors=True)
     staging.mkdir(parents=True)
     (staging / WEIGHTS).write_bytes(safetensors.torch.save(weights))
-    text = json.dumps({"format_version": FORMAT_VERSION, **asdict(card)}, indent=2)
+    fields = asdict(card)
+    codes = fields.pop("codes")
+    if card.model == "sem":
+        (staging / CODES).write_text(json.dumps(codes, sort_keys=True), encoding="utf-8")
+    text = json.dumps({"format_version": FORMAT_VERSION, **fields}, indent=2)
     (staging / CARD).write_text(text + "\n", encoding="utf-8")
     os.rename(staging, folder)
 
@@ -83,7 +85,7 @@ def build(card: Card, dropout: float = 0.0) -> tuple[DefendedBert, Pieces]:
         raise ModelError(f"{card.base} is not a BERT with GELU activations.")
     bert = Bert(fetch(BertForPreTraining, card.base).float(), len(card.labels), dropout)
     pieces = Pieces(fetch(AutoTokenizer, card.base))
-    return DefendedBert(bert, card.defence, pieces.mask_id), pieces
+    return NETWORKS.get(card.model, DefendedBert)(bert, card.defence, pieces.mask_id), pieces
 
 
 @torch.no_grad()

@@ -30,13 +30,18 @@ class Defence:
     generation_weight: float = 0.5  # λ in Eq. 6
     top_k: int = 5
     shuffle_special: bool = False  # whether the weights on [CLS] and [SEP] can move
+    sampling_temperature: float = 1.0  # divides the logits in prediction, where τ changes nothing
 
     @property
     def random(self) -> bool:
         return self.regenerate or self.shuffle
 
 
-DEFENCES = {"orig": Defence(), "reg_as": Defence(regenerate=True, shuffle=True)}
+DEFENCES = {
+    "reg": Defence(regenerate=True),
+    "as": Defence(shuffle=True),
+    "reg_as": Defence(regenerate=True, shuffle=True),
+}
 
 
 def choose_masks(maskable: np.ndarray, rate: float, rng: Generator) -> np.ndarray:
@@ -79,6 +84,10 @@ class DefendedBert(nn.Module):
         self.bert, self.defence, self.mask_id = bert, defence, mask_id
         self.ops = Ops()
 
+    @property
+    def random(self) -> bool:
+        return self.defence.random
+
     def mask(self, batch: Batch, rngs: Sequence[Generator]) -> Tensor:
         """x_mask: the ids with some pieces hidden, never special tokens or a [MASK] already there."""
         maskable = (~batch.special & (batch.ids != self.mask_id)).cpu().split(batch.lengths)
@@ -93,6 +102,8 @@ class DefendedBert(nn.Module):
         """
         rows = torch.nonzero(~batch.special)[:, 0]
         logits = self.bert.predict_pieces(self.mask(batch, rngs), batch, rows)
+        if self.defence.sampling_temperature != 1:
+            logits /= self.defence.sampling_temperature
         u = _per_row(batch, [rng.random(n, np.float32) for n, rng in zip(batch.lengths, rngs, strict=True)])
         return batch.ids.index_put((rows,), self.ops.sample_columns(logits, u[rows]))
 

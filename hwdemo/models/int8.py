@@ -64,11 +64,14 @@ class Int8Layer(Layer):
     def mix(self, weights: Tensor, values: Any, batch: Batch) -> Tensor:
         return torch.from_numpy(attention.mix(weights.numpy(), values, batch.starts.numpy()))
 
-    def feed_forward(self, x: Tensor, context: Tensor) -> Tensor:
+    def feed_forward(self, x: Tensor, context: Tensor, silent: Tensor | None) -> Tensor:
         merge, expand, contract = self.merge, self.expand, self.contract
         merged = merge.add_norm(merge.quantise(context.numpy()), x.numpy(), self.norms[0])
         narrow, limits = expand.quantise(merged)
         wide = rows.rescale_gelu_quantise(expand.multiply(narrow), limits, *expand.finish, contract.balance)
+        if silent is not None:  # with no range, a row's product is the bias alone
+            limits[silent.numpy()] = 0
+            merged[silent.numpy()] -= contract.finish[1]
         return torch.from_numpy(contract.add_norm((wide, limits), merged, self.norms[1]))
 
 

@@ -10,11 +10,10 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor
 
-from hwdemo.draws import UNKNOWN
+from hwdemo.draws import MASK, SEPARATOR, UNKNOWN
 from hwdemo.limits import MAX_PIECES
 
-MASK = "[MASK]"
-_MARKERS = re.compile(f"({re.escape(MASK)}|{UNKNOWN})")
+_MARKERS = re.compile(f"({re.escape(MASK)}|{UNKNOWN}|{SEPARATOR})")
 
 
 @dataclass(frozen=True)
@@ -25,6 +24,7 @@ class Batch:
     special: Tensor  # true for the rows of [CLS] and [SEP]
     texts: Tensor  # each row's text
     positions: Tensor  # each row's place in its text
+    segments: Tensor  # 1 for the rows after a premise, otherwise 0
     starts: Tensor  # each text's first row, which is its [CLS]
     lengths: list[int]
 
@@ -59,22 +59,34 @@ class Pieces:
 
     def encode(self, text: str) -> list[int]:
         """All of the text's pieces between [CLS] and [SEP], however many."""
-        markers = {MASK: [self.mask_id], UNKNOWN: [self.unknown_id]}
+        markers = {MASK: [self.mask_id], UNKNOWN: [self.unknown_id], SEPARATOR: [self.sep_id]}
         ids = [self.cls_id]
         for part in _MARKERS.split(text):
             ids += markers.get(part) or self._tokenizer.encode(part, add_special_tokens=False).ids
         return [*ids, self.sep_id]
 
+    def spell(self, piece: int) -> str:
+        return self._tokenizer.id_to_token(piece)
+
     def cut(self, text: str) -> str:
-        """A data set's row, shortened to MAX_PIECES."""
-        if len(self.encode(text)) <= MAX_PIECES:
-            return text
-        return text[: self._tokenizer.encode(text, add_special_tokens=False).offsets[MAX_PIECES - 3][1]]
+        """A data set's row, shortened to MAX_PIECES. Of a premise and its hypothesis, the longer gives way."""
+        while (excess := len(self.encode(text)) - MAX_PIECES) > 0:
+            parts = text.split(SEPARATOR)
+            spans = [self._tokenizer.encode(part, add_special_tokens=False).offsets for part in parts]
+            longer = max(range(len(parts)), key=lambda i: len(spans[i]))
+            kept = max(len(spans[longer]) - excess, (MAX_PIECES - 1) // len(parts) - 1)
+            parts[longer] = parts[longer][: spans[longer][kept - 1][1]]
+            text = SEPARATOR.join(parts)
+        return text
 
     def batch(self, texts: Sequence[Sequence[int]], device: torch.device | str = "cpu") -> Batch:
         lengths = [len(text) for text in texts]
         ids = torch.from_numpy(np.concatenate(texts)).to(device)
         sizes = torch.tensor(lengths, device=device)
         starts, owners = sizes.cumsum(0) - sizes, torch.repeat_interleave(sizes)
-        special = (ids == self.cls_id) | (ids == self.sep_id)
-        return Batch(ids, special, owners, torch.arange(len(ids), device=device) - starts[owners], starts, lengths)
+        ends = ids == self.sep_id
+        ended = ends.cumsum(0) - ends.long()
+        positions = torch.arange(len(ids), device=device) - starts[owners]
+        return Batch(
+            ids, ends | (ids == self.cls_id), owners, positions, ended - ended[starts][owners], starts, lengths
+        )

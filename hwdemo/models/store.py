@@ -1,46 +1,59 @@
-"""Models load when first used, and stay loaded."""
+"""Models load when first used. The most recently used stay loaded, and so does any that a run still holds."""
 
+import gc
+from collections import OrderedDict
 from functools import cache
 from pathlib import Path
 from threading import Lock
+from weakref import WeakValueDictionary
 
-from hwdemo.errors import InputError, ModelError
+from hwdemo import catalog
+from hwdemo.errors import ModelError
 from hwdemo.models import checkpoint
 from hwdemo.models.classifier import Classifier
 from hwdemo.models.embedder import Embedder
 from hwdemo.models.machine import Precision, choose_precision, limit_threads
 from hwdemo.tasks import Task
 
-_loading = Lock()
+MOST_KEPT = 4  # BERT-base takes 0.2 GB in int8 and 0.45 GB in float32
+
+_Key = tuple[Path, Precision]
+_loading, _keeping = Lock(), Lock()
+_alive: WeakValueDictionary[_Key, Classifier] = WeakValueDictionary()
+_kept: OrderedDict[_Key, Classifier] = OrderedDict()
 
 
-def get_classifier(task: Task, model: str, checkpoints: Path | str | None = None) -> Classifier:
-    root = checkpoint.SHIPPED if checkpoints is None else Path(checkpoints).expanduser()
-    folder = root / task.name / model
-    if not folder.is_dir():
-        raise InputError(
-            f"There is no checkpoint {folder}. Train it with: "
-            f"hwdemo train --task {task.name} --model {model} --out {root}"
-        )
-    with _loading:
-        classifier = _load_classifier(folder.resolve(), choose_precision())
+def get_classifier(task: Task, model: str, checkpoints: catalog.Root = None) -> Classifier:
+    folder = catalog.find(task.name, model, checkpoints)
+    key = (folder.resolve(), choose_precision())
+    classifier = _alive.get(key) or _load(key)
+    with _keeping:
+        _kept[key] = classifier
+        _kept.move_to_end(key)
+        if len(_kept) > MOST_KEPT:
+            _kept.popitem(last=False)
     card = classifier.card
     if (card.task, card.model) != (task.name, model):
         raise ModelError(f"{folder} holds {card.model} for {card.task}, not {model} for {task.name}.")
+    if tuple(card.labels) != task.labels:
+        raise ModelError(f"{folder} has the labels {', '.join(card.labels)}, not {', '.join(task.labels)}.")
+    return classifier
+
+
+def _load(key: _Key) -> Classifier:
+    with _loading:
+        if not (classifier := _alive.get(key)):
+            gc.collect()  # finished runs hold their models in cycles
+            limit_threads()
+            classifier = _alive[key] = Classifier(*checkpoint.load(key[0]), key[1])
     return classifier
 
 
 def get_embedder() -> Embedder:
-    with _loading:
-        return _load_embedder(choose_precision())
-
-
-@cache
-def _load_classifier(folder: Path, precision: Precision) -> Classifier:
-    limit_threads()
-    return Classifier(*checkpoint.load(folder), precision)
+    return _load_embedder(choose_precision())
 
 
 @cache
 def _load_embedder(precision: Precision) -> Embedder:
-    return Embedder(precision)
+    with _loading:
+        return Embedder(precision)

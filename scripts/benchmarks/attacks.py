@@ -11,6 +11,7 @@ from benchmarks.peers import Score
 from benchmarks.report import Target, seconds, table
 from hwdemo.attacks.search import Search
 from hwdemo.attacks.stock import STOP_WORDS, run_attack
+from hwdemo.attacks.tactics import Standard
 from hwdemo.attacks.victim import Victim
 from hwdemo.limits import MAX_PIECES
 from hwdemo.models.classifier import Classifier
@@ -44,7 +45,7 @@ def against_wrapper(orig: Classifier, wrapper: Score, texts: list[str]) -> list[
         for text, label in zip(texts, labels, strict=True):
             for side, victim in enumerate((Victim(orig, 0, None, lambda: None), Unaided(wrapper))):
                 search = Search(text, orig.labels, victim, STOP_WORDS)
-                times[side] += seconds(run_attack, attack, search, label, get_embedder(), 0)
+                times[side] += seconds(run_attack, attack, Standard(search, label, 0, 1), get_embedder(), 0)
                 queries[side] += victim.queries
         rows.append([name, *(f"{t:.2f} s, {n:.0f} queries" for t, n in zip(times, queries, strict=True))])
         gains.append(f"{times[1] / times[0]:.0f}")

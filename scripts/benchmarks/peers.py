@@ -14,6 +14,7 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 from transformers import AutoTokenizer, BertForSequenceClassification
 
 import hwdemo.attacks.stock  # noqa: F401  (makes OpenAttack importable)
+from hwdemo.catalog import SHIPPED
 from hwdemo.draws import UNKNOWN, generators
 from hwdemo.models import checkpoint
 from hwdemo.models.classifier import Classifier
@@ -31,7 +32,7 @@ def ours(classifier: Classifier) -> Score:
 
 class Peers:
     def __init__(self) -> None:
-        trained, _, card = checkpoint.load(checkpoint.SHIPPED / "sst2/orig")
+        trained, _, card = checkpoint.load(SHIPPED / "sst2/orig")
         self.tokenizer = fetch(AutoTokenizer, card.base)
         self.model = fetch(BertForSequenceClassification, card.base)
         self.model.classifier, self.model.bert.pooler.dense = trained.bert.classifier, trained.bert.pooler

@@ -13,8 +13,9 @@ from more_itertools import chunked
 from benchmarks.peers import Score
 from benchmarks.report import Target, seconds, table
 from hwdemo.attacks.verdict import wilson
+from hwdemo.catalog import SHIPPED
 from hwdemo.experiments.data import Split
-from hwdemo.experiments.evaluation import clean_shares
+from hwdemo.experiments.scoring import clean_shares
 from hwdemo.models import checkpoint
 from hwdemo.models.classifier import Classifier
 
@@ -100,11 +101,11 @@ def agreement(engines: dict[str, Score], defended: Classifier, rows: Split) -> N
     table("Agreement with transformers in float32, on validation rows", head, map(line, (ORIG, ONNX, WRAPPER)))
 
     def accuracy(model: Classifier) -> list[str]:
-        shares = clean_shares(model, dict(enumerate(zip(rows.texts, rows.labels, strict=True))), draws=1, seed=0)
+        shares = clean_shares(model, rows.numbered(), draws=1, seed=0)
         low, high = wilson(shares.sum(), len(shares))
         return [model.precision, f"{shares.mean():.1%}", f"{low:.1%} to {high:.1%}"]
 
-    plain = Classifier(*checkpoint.load(checkpoint.SHIPPED / "sst2/reg_as"), "float32")
+    plain = Classifier(*checkpoint.load(SHIPPED / "sst2/reg_as"), "float32")
     table(
         "REG+AS on validation rows, one draw each", ["", "accuracy", "95% interval"], map(accuracy, (defended, plain))
     )

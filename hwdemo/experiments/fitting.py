@@ -1,0 +1,147 @@
+"""The training loop. A run that is killed resumes from its last saved step."""
+
+import math
+import os
+import time
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from accelerate import Accelerator, DistributedDataParallelKwargs
+from peft import LoraConfig, inject_adapter_in_model
+from peft.helpers import disable_input_dtype_casting
+from torch import Tensor
+from tqdm.auto import tqdm
+from transformers import get_linear_schedule_with_warmup
+
+from hwdemo.experiments.data import Split
+from hwdemo.limits import MAX_PIECES
+from hwdemo.models import checkpoint
+from hwdemo.models.bert import Bert
+from hwdemo.models.checkpoint import Card
+from hwdemo.models.machine import best_device, has_bfloat16, limit_threads
+from hwdemo.models.rewriters import rewriter
+
+SAVE_EVERY_SECONDS = 60
+ADAPTED_LAYERS = ["qkv", "merge", "expand", "contract", "pooler", "transform"]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    rank: int | None  # of the LoRA adapters; None trains every weight
+    learning_rate: float
+    epochs: int
+    batch_size: int = 32
+    dropout: float = 0.1
+    warmup: float = 0.06
+    seed: int = 0
+
+
+RECIPES = {
+    "adapter": Recipe("adapter", rank=12, learning_rate=5e-4, epochs=1),
+    "paper": Recipe("paper", rank=None, learning_rate=5e-5, epochs=3),
+}
+
+
+def add_adapters(bert: Bert, rank: int, bfloat16: bool) -> None:
+    config = LoraConfig(r=rank, lora_alpha=rank * checkpoint.ADAPTER_SCALE, target_modules=ADAPTED_LAYERS)
+    inject_adapter_in_model(config, bert)
+    bert.classifier.requires_grad_(True)
+    if bfloat16:  # autocast would convert the frozen weights again at every step
+        for name, module in bert.named_modules():
+            if name.endswith("base_layer"):
+                module.bfloat16()
+
+
+def trainable(bert: Bert) -> dict[str, Tensor]:
+    """The parameters that training changes, under their names in a checkpoint."""
+    return {name.replace(".default", ""): p for name, p in bert.named_parameters() if p.requires_grad}
+
+
+def _plan_batches(lengths: list[int], recipe: Recipe) -> list[np.ndarray]:
+    """Every step's rows: batches of similar length, in a new order each epoch."""
+    rng = np.random.default_rng(recipe.seed)
+    plan = []
+    for _ in range(recipe.epochs):
+        rows = np.lexsort((rng.random(len(lengths)), np.array(lengths)))
+        batches = np.array_split(rows, math.ceil(len(rows) / recipe.batch_size))
+        plan += [batches[i] for i in rng.permutation(len(batches))]
+    return plan
+
+
+def fit(
+    card: Card, recipe: Recipe, rows: Split, weights: dict[str, Tensor], progress: Path
+) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    """Run the steps that are left, starting from `weights`. Returns the trained weights and what they took."""
+    unused = DistributedDataParallelKwargs(find_unused_parameters=True)  # the language model's head, without REG
+    accelerator = Accelerator(cpu=best_device().type == "cpu", kwargs_handlers=[unused])
+    process, processes = accelerator.process_index, accelerator.num_processes
+    limit_threads()
+    device = accelerator.device
+    bfloat16 = has_bfloat16(device)
+    torch.manual_seed(recipe.seed)
+    model, pieces = checkpoint.build(card, recipe.dropout)
+    if recipe.rank:
+        add_adapters(model.bert, recipe.rank, bfloat16)
+    trained = trainable(model.to(device).bert)
+
+    texts = [pieces.cut(text) for text in rows.texts]
+    cut = sum(text != whole for text, whole in zip(texts, rows.texts, strict=True))
+    if cut:
+        accelerator.print(f"{cut:,} training rows are longer than {MAX_PIECES} word pieces and were cut.")
+    rewrite = rewriter(card.model, card.codes)
+    labels = torch.tensor(rows.labels, device=device)
+    plan = _plan_batches([len(pieces.encode(text)) for text in texts], recipe)
+    optimizer = torch.optim.Adam(trained.values(), lr=recipe.learning_rate)
+    schedule = get_linear_schedule_with_warmup(optimizer, int(recipe.warmup * len(plan)), len(plan))
+
+    done, seconds = 0, 0.0
+    if progress.exists():
+        state = torch.load(progress, map_location="cpu")
+        done, seconds, weights = state["steps"], state["seconds"], state["weights"]
+        optimizer.load_state_dict(state["optimizer"])
+        schedule.load_state_dict(state["schedule"])
+        accelerator.print(f"Resuming after step {done:,} of {len(plan):,}")
+    for name, tensor in weights.items():
+        trained[name].data.copy_(tensor)
+    model = accelerator.prepare(model).train()
+
+    saved_at = time.monotonic()
+    bar = tqdm(range(done, len(plan)), initial=done, total=len(plan), unit="step", desc=card.model, disable=process > 0)
+    for step in bar:
+        # Each step has its own seed, so a resumed run repeats an unbroken one.
+        rng = np.random.default_rng([recipe.seed, step, process])
+        torch.manual_seed(int(rng.integers(2**63)))  # for dropout
+        share = plan[step][process::processes]
+        own = share if len(share) else plan[step][:1]  # a process with no row still takes part, with no weight
+        batch = pieces.batch([pieces.encode(rewrite(texts[row], rng)) for row in own], device)
+        with torch.autocast(device.type, torch.bfloat16, enabled=bfloat16), disable_input_dtype_casting(model):
+            loss = model(batch, [rng] * len(batch.lengths), labels[own]).loss
+        accelerator.backward(loss * (len(share) * processes / len(plan[step])))
+        accelerator.clip_grad_norm_(trained.values(), 1.0)
+        optimizer.step()
+        schedule.step()
+        optimizer.zero_grad()
+        bar.set_postfix(loss=f"{loss.item():.3f}", refresh=False)
+        if time.monotonic() - saved_at >= SAVE_EVERY_SECONDS or step + 1 == len(plan):
+            seconds += time.monotonic() - saved_at
+            saved_at = time.monotonic()
+            state = {"card": asdict(card), "steps": step + 1, "seconds": seconds, "weights": trained}
+            partial = progress.with_suffix(".partial")
+            if accelerator.is_main_process:
+                torch.save(state | {"optimizer": optimizer.state_dict(), "schedule": schedule.state_dict()}, partial)
+                os.replace(partial, progress)
+
+    dtype = torch.float16 if recipe.rank else torch.float32
+    effort = {
+        "steps": len(plan),
+        "rows_cut": cut,
+        "minutes": round(seconds / 60, 1),
+        "device": device.type,
+        "processes": processes,
+        "precision": "bfloat16" if bfloat16 else "float32",
+    }
+    return {name: p.detach().to("cpu", dtype) for name, p in trained.items()}, effort

@@ -1,0 +1,101 @@
+"""Rows' outcomes as figures with 95% intervals: the paper's Tables 1 to 3."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+import numpy as np
+
+from hwdemo.attacks.verdict import wilson
+from hwdemo.experiments.results import Outcome, Setup
+from hwdemo.settings import Settings
+
+RULES = ("fresh_draws", "openattack", "first_flip")
+RESAMPLES = 2000
+
+Interval = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    mean: float
+    n: int
+    interval: Interval | None  # none for a single value
+
+    def spell(self, digits: int = 1, sign: str = "") -> str:
+        mean = f"{self.mean:{sign}.{digits}f}"
+        if not self.interval:
+            return mean
+        return f"{mean} ({(' to ' if sign else '–').join(f'{end:{sign}.{digits}f}' for end in self.interval)})"
+
+
+@dataclass(frozen=True)
+class Result:
+    """Accuracies and the modification rate are percentages."""
+
+    model: str
+    attack: str
+    attacker: str
+    n: int
+    fresh_draws: float
+    openattack: float
+    first_flip: float
+    intervals: dict[str, Interval]
+    mean_queries: float | None
+    queries: Estimate | None  # over the rows that were attacked
+    source_queries: Estimate | None
+    successes: dict[str, Estimate]  # over the attacks that succeeded; empty if none did
+    draws: int
+    rows_cut: int
+    changed_settings: Settings
+
+    def accuracy(self, rule: str = "fresh_draws") -> Estimate:
+        return Estimate(getattr(self, rule), self.n, self.intervals[rule])
+
+
+def percent(share: float) -> float:
+    return round(100 * share, 1)
+
+
+def accuracy(shares: Sequence[float]) -> Estimate:
+    """With Wilson's interval over rows, which is cautious for shares."""
+    low, high = wilson(sum(shares), len(shares))
+    return Estimate(percent(fmean(shares)), len(shares), (percent(low), percent(high)))
+
+
+def estimate(values: Sequence[float]) -> Estimate:
+    """With a percentile bootstrap interval."""
+    interval = None
+    if len(values) > 1:
+        rng, ordered = np.random.default_rng(0), np.sort(values)
+        means = [rng.choice(ordered, len(ordered)).mean() for _ in range(RESAMPLES)]
+        low, high = np.percentile(means, (2.5, 97.5)).round(2).tolist()
+        interval = low, high
+    return Estimate(round(fmean(values), 2), len(values), interval)
+
+
+def summarise(setup: Setup, outcomes: Collection[Outcome]) -> Result:
+    scores = {rule: accuracy([getattr(outcome, rule) for outcome in outcomes]) for rule in RULES}
+    attacked = [outcome for outcome in outcomes if outcome.attacked]
+    queries = [outcome.queries for outcome in attacked]
+    won = [outcome for outcome in attacked if outcome.succeeded]
+    costs: dict[str, list[float]] = {
+        "modification_rate": [100 * outcome.modification_rate for outcome in won],
+        "levenshtein": [outcome.levenshtein for outcome in won],
+        "queries": [outcome.queries for outcome in won],
+    }
+    return Result(
+        model=setup.model,
+        attack=setup.attack,
+        attacker=setup.attacker,
+        n=len(outcomes),
+        **{rule: score.mean for rule, score in scores.items()},
+        intervals={rule: score.interval for rule, score in scores.items() if score.interval},
+        mean_queries=round(fmean(queries), 1) if attacked else None,
+        queries=estimate(queries) if attacked else None,
+        source_queries=estimate([o.source_queries for o in attacked]) if attacked and setup.source else None,
+        successes={name: estimate(values) for name, values in costs.items() if values},
+        draws=setup.draws,
+        rows_cut=sum(outcome.cut for outcome in outcomes),
+        changed_settings=setup.settings,
+    )

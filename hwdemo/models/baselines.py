@@ -1,0 +1,101 @@
+"""The baselines that change how BERT is trained. Those that replace words are in rewriters.py."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from numpy.random import Generator
+from torch import Tensor
+
+from hwdemo.models.bert import Cut
+from hwdemo.models.defence import DefendedBert, Output
+from hwdemo.models.pieces import Batch
+
+
+class FGM(DefendedBert):
+    """Adversarial training on word embeddings (Miyato et al., 2017)."""
+
+    EPSILON = 1.0
+
+    def push(self, gradient: Tensor, batch: Batch) -> Tensor:
+        """ε·g/‖g‖, with the norm taken over each text."""
+        squares = gradient.new_zeros(len(batch.lengths)).index_add(0, batch.texts, gradient.square().sum(dim=1))
+        return self.EPSILON * gradient / squares.sqrt().clamp(min=1e-12)[batch.texts, None]
+
+    def forward(self, batch: Batch, rngs: Sequence[Generator], labels: Tensor | None = None) -> Output:
+        if labels is None:
+            return super().forward(batch, rngs)
+        embedded = self.bert.words(batch.ids).requires_grad_()
+        logits = self.bert.classify(embedded, batch)
+        loss = F.cross_entropy(logits, labels)
+        (gradient,) = torch.autograd.grad(loss, embedded, retain_graph=True)
+        pushed = self.bert.classify(embedded + self.push(gradient, batch), batch)
+        return Output(logits, loss + F.cross_entropy(pushed, labels))
+
+
+class MixUp(DefendedBert):
+    """Mixes the hidden states and the labels of pairs of rows (Si et al., 2021)."""
+
+    DEPTHS = (7 / 12, 9 / 12, 1.0)  # after layer 7, 9 or 12 of BERT-base
+    ALPHA = 0.4
+
+    def mix(self, x: Tensor, batch: Batch, partners: Tensor, share: float) -> Tensor:
+        """Position by position. A batch holds texts of nearly one length; a shorter partner repeats its last row."""
+        others = partners[batch.texts]
+        last = torch.tensor(batch.lengths, device=x.device)[others] - 1
+        return share * x + (1 - share) * x[batch.starts[others] + torch.minimum(batch.positions, last)]
+
+    def forward(self, batch: Batch, rngs: Sequence[Generator], labels: Tensor | None = None) -> Output:
+        if labels is None:
+            return super().forward(batch, rngs)
+        bert, rng = self.bert, rngs[0]
+        depth, share = round(rng.choice(self.DEPTHS) * len(bert.layers)), rng.beta(self.ALPHA, self.ALPHA)
+        partners = torch.from_numpy(rng.permutation(len(labels))).to(labels.device)
+        x = bert.enter(bert.words(batch.ids), batch)
+        for layer in bert.layers[:depth]:
+            x = layer(x, batch)
+        both = [x, self.mix(x, batch, partners, share)]
+        for layer in bert.layers[depth:]:
+            both = [layer(x, batch) for x in both]
+        logits, mixed = (bert.decide(x[batch.starts]) for x in both)
+        loss = share * F.cross_entropy(mixed, labels) + (1 - share) * F.cross_entropy(mixed, labels[partners])
+        return Output(logits, F.cross_entropy(logits, labels) + loss)
+
+
+class HiddenCut(DefendedBert):
+    """Silences a span of each layer's feed-forward output (Chen et al., 2021)."""
+
+    SPAN = 0.1
+    ATTENDED = 0.4
+    cut = False  # whether it goes on cutting in prediction, which its authors' code does not
+
+    @property
+    def random(self) -> bool:
+        return self.cut
+
+    def cutter(self, batch: Batch, rngs: Sequence[Generator]) -> Cut:
+        def choose(weights: Tensor) -> Tensor:
+            received = batch.pad(weights.detach().float().sum(dim=1)).sum(dim=1).cpu().numpy()
+            silent = [np.zeros(length, bool) for length in batch.lengths]
+            for rows, attention, rng in zip(silent, received, rngs, strict=True):
+                attended = np.argsort(-attention[: len(rows)], kind="stable")[: math.ceil(self.ATTENDED * len(rows))]
+                start = rng.choice(np.sort(attended))
+                rows[start : start + math.ceil(self.SPAN * len(rows))] = True
+            return torch.from_numpy(np.concatenate(silent)).to(weights.device)
+
+        return choose
+
+    def forward(self, batch: Batch, rngs: Sequence[Generator], labels: Tensor | None = None) -> Output:
+        embedded = self.bert.words(batch.ids)
+        if labels is None:
+            return Output(self.bert.classify(embedded, batch, cut=self.cutter(batch, rngs) if self.cut else None), None)
+        both = [self.bert.classify(embedded, batch, cut=cut) for cut in (None, self.cutter(batch, rngs))]
+        log_p = torch.stack(both).log_softmax(dim=-1)
+        log_mean = log_p.logsumexp(dim=0) - math.log(2)
+        jensen_shannon = (log_p.exp() * (log_p - log_mean)).sum(dim=-1).mean()
+        return Output(both[0], F.nll_loss(log_p[0], labels) + F.nll_loss(log_p[1], labels) + jensen_shannon)
+
+
+NETWORKS: dict[str, type[DefendedBert]] = {"fgm": FGM, "mixup": MixUp, "hiddencut": HiddenCut}

@@ -1,0 +1,92 @@
+"""Train and evaluate the paper's grid, one job after another. Run it again to go on where it stopped."""
+
+import argparse
+import shlex
+import subprocess
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+sys.path.insert(0, str(ROOT))
+
+from hwdemo.tasks import ATTACKERS, ATTACKS, DEFAULT_MODELS, TASKS
+
+OTHER_MODELS = ("as", "reg", "sem", "rse", "hiddencut", "fgm", "mixup")
+FROM_ORIG = ("reg", "as", "reg_as")
+CLEAN_ROWS = 2000
+ATTACKED_ROWS = {"sst2": 200, "ag_news": 100, "snli": 200}
+MAIN_ROWS = 500  # for ORIG and REG+AS on SST-2
+LAB_ROWS = {"textfooler": 200, "textbugger": 100, "pwws": 100}
+
+Job = list[str]
+
+
+@dataclass(frozen=True)
+class Grid:
+    out: Path
+    data: Path | None
+    synonyms: Path | None
+    full: bool
+
+    def lab(self) -> Iterator[Job]:
+        """Attackers who know, against REG+AS and the noise control."""
+        models = ["reg_as", "noise"]
+        for model in ("orig", *models):
+            yield from self._train("sst2", model)
+        yield self._evaluate("sst2", ["orig", *models], ["none"], CLEAN_ROWS)
+        for attack, rows in LAB_ROWS.items():
+            yield self._evaluate("sst2", models, [attack], rows, "--attackers", *ATTACKERS)
+            yield self._evaluate("sst2", ["orig"], [attack], rows)
+        for variant in [["--probe", "mask"], *[["--synonyms", str(self.synonyms)]] * bool(self.synonyms)]:
+            yield self._evaluate("sst2", ["orig", *models], ["textfooler"], LAB_ROWS["textfooler"], *variant)
+
+    def paper(self) -> Iterator[Job]:
+        """Tables 1 to 3. At the shipped size, only SST-2 has the ablations and baselines."""
+        for task in TASKS:
+            for model in (*DEFAULT_MODELS, *OTHER_MODELS * (self.full or task == "sst2")):
+                rows = MAIN_ROWS if task == "sst2" and model in DEFAULT_MODELS else ATTACKED_ROWS[task]
+                yield from self._train(task, model)
+                for variant in [[], *[["--set", "cut=true"]] * (model == "hiddencut")]:
+                    yield self._evaluate(task, [model], ["none"], CLEAN_ROWS, *variant)
+                    yield self._evaluate(task, [model], list(ATTACKS), rows, *variant)
+
+    def _train(self, task: str, model: str) -> Iterator[Job]:
+        checkpoints = self.out / "checkpoints"
+        if not (checkpoints / task / model).is_dir():
+            job = ["train", *self._source(task), "--model", model, "--out", str(checkpoints)]
+            job += ["--recipe", "paper"] * self.full
+            yield job + ["--start-from", str(checkpoints / task / "orig")] * (model in FROM_ORIG)
+
+    def _evaluate(self, task: str, models: list[str], attacks: list[str], rows: int, *options: str) -> Job:
+        folders = ["--checkpoints", str(self.out / "checkpoints"), "--out", str(self.out / "results")]
+        limit = [] if self.full else ["--limit", str(rows)]
+        return ["evaluate", *self._source(task), "--models", *models, "--attacks", *attacks, *limit, *options, *folders]
+
+    def _source(self, task: str) -> list[str]:
+        return ["--task", task, *(["--data", str(self.data / task)] if self.data else [])]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--out", type=Path, default=Path("runs/grid"), help="gets checkpoints/ and results/")
+    parser.add_argument("--data", type=Path, help="a folder with a folder for each task; default: the hub")
+    parser.add_argument("--synonyms", type=Path, help="a file of stronger synonyms, for the lab")
+    parser.add_argument("--parts", nargs="+", choices=("lab", "paper"), default=["lab", "paper"])
+    parser.add_argument("--full", action="store_true", help="every model, every row, full fine-tuning: needs a GPU")
+    parser.add_argument("--launcher", default=shlex.quote(sys.executable), help='such as "accelerate launch"')
+    parser.add_argument("--list", action="store_true", help="print the jobs and run none")
+    args = parser.parse_args()
+    grid = Grid(args.out, args.data, args.synonyms, args.full)
+    for part in args.parts:
+        for name, *options in getattr(grid, part)():
+            print(shlex.join(["hwdemo", name, *options]), flush=True)
+            command = [*shlex.split(args.launcher), str(ROOT / f"scripts/{name}.py"), *options]
+            if not args.list and (status := subprocess.call(command)):
+                return status
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
