@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hwdemo.limits import ATTACKER_DRAWS
+from hwdemo.serving.line import MOST_WAITING
 from hwdemo.settings import NAMES
 from hwdemo.tasks import ATTACKERS, ATTACKS, DEFAULT_MODELS, MODELS, TASKS
 
@@ -32,6 +33,8 @@ def build_parser() -> argparse.ArgumentParser:
         command.add_argument("--data", type=Path, metavar="FOLDER_OR_FILE", help="default: the hub's data set")
         for column in ("text", "label", "premise"):
             command.add_argument(f"--{column}-column", metavar="NAME", help="if it lacks the usual name")
+
+    serve.add_argument("--queue", type=int, default=MOST_WAITING, help=f"how many may wait; default: {MOST_WAITING}")
 
     attack.add_argument("text")
     attack.add_argument("--premise", help="for snli, where the text is the hypothesis")

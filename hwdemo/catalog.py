@@ -55,9 +55,10 @@ def find(task: str, model: str, checkpoints: Root = None) -> Path:
     folder = _root(checkpoints) / task / model
     if not folder.is_dir():
         out, source = ("runs/1", "comes with hwdemo") if checkpoints is None else (checkpoints, f"is in {checkpoints}")
+        command = f"hwdemo train --task {task} --model {model}"
         raise InputError(
-            f"No checkpoint of {model} for {task} {source}. Train it with: "
-            f"hwdemo train --task {task} --model {model} --out {out}"
+            f"No checkpoint of {model} for {task} {source}. Train it with: {command} --out {out}",
+            public=f"This server has no checkpoint of {model} for {task}. It can be trained with: {command}",
         )
     return folder
 

@@ -1,5 +1,6 @@
 """The `hwdemo` command. Each subcommand imports only what it needs."""
 
+import gc
 import json
 import shlex
 import sys
@@ -54,9 +55,14 @@ def _columns(args: Namespace) -> Names:
 
 
 def _serve(args: Namespace) -> None:
-    from hwdemo.ui.server import serve
+    queue = check_number("queue", args.queue, 1, 1000)
+    gc.disable()  # saves seconds while the libraries load
+    try:
+        from hwdemo.ui.server import serve
 
-    serve(args.checkpoints)
+        serve(args.checkpoints, queue)
+    finally:
+        gc.enable()
 
 
 def _prepare(args: Namespace) -> None:

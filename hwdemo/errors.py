@@ -4,6 +4,11 @@
 class HwdemoError(Exception):
     """Something that the user can put right; the message names the cause."""
 
+    def __init__(self, message: str, public: str | None = None) -> None:
+        """`public` is for a server's visitors, where the message names a path."""
+        super().__init__(message)
+        self.public = public or message
+
 
 class InputError(HwdemoError, ValueError):
     """A text, option or file that hwdemo cannot use."""
@@ -11,3 +16,6 @@ class InputError(HwdemoError, ValueError):
 
 class ModelError(HwdemoError):
     """A model that could not be fetched or opened."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, "The server could not load a model. Its log says why.")

@@ -6,6 +6,7 @@ import numpy as np
 
 from hwdemo.record import Target
 
+REPEATS = 10  # of the ranking stage
 TOP = 3
 
 

@@ -7,6 +7,9 @@ from hwdemo.errors import InputError
 
 MAX_PIECES = 128  # [CLS] and [SEP] included
 MAX_CHARACTERS = 2000
+MOST_QUERIES = 2000  # for each model, on a server
+MOST_UPLOAD_BYTES = 3_000_000
+MOST_UPLOAD_ROWS = 50
 MOST_NUMBER = 2**128
 ATTACKER_DRAWS, MOST_ATTACKER_DRAWS = 4, 32  # that an attacker averages, or confirms a flip with
 NAGS = 100  # how often `nagging` asks

@@ -12,8 +12,8 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
 
 
 def percent(share: float) -> str:
-    """Never rounds up to a certainty that the model did not give."""
-    return f"{min(share, 0.999):.1%}" if share > 0.99 else f"{share:.0%}"
+    """Never rounds to a certainty that the model did not give."""
+    return f"{share:.0%}" if 0.01 <= share <= 0.99 else f"{min(max(share, 0.001), 0.999):.1%}"
 
 
 def outcome(comparison: Comparison, run: Run) -> str:

@@ -16,7 +16,7 @@ from benchmarks.report import Target, table
 
 import hwdemo
 from hwdemo.experiments.data import load_splits
-from hwdemo.models.machine import limit_threads
+from hwdemo.models.machine import best_device, limit_threads
 from hwdemo.models.store import get_classifier
 from hwdemo.tasks import ATTACKS, TASKS
 
@@ -32,7 +32,7 @@ def main(data: Path | None, parts: list[str]) -> None:
     short = [text for text in texts if 8 <= len(text.split()) <= 14][:SHORT_SENTENCES]
     orig, defended = get_classifier(task, "orig"), get_classifier(task, "reg_as")
     processor = torch.cpu.get_capabilities()["cpu_name"]
-    print(f"{processor}, {limit_threads()} cores, PyTorch {torch.__version__}, {orig.precision} on {orig.device}.")
+    print(f"{processor}, {limit_threads()} cores, PyTorch {torch.__version__}, {orig.precision} on {best_device()}.")
     for attack in ATTACKS:
         hwdemo.compare("a good warm-up", attack=attack)
 

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
-sys.path.insert(0, str(ROOT))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from hwdemo.tasks import ATTACKERS, ATTACKS, DEFAULT_MODELS, TASKS
 
+ROOT = Path(__file__).resolve().parents[1]
 OTHER_MODELS = ("as", "reg", "sem", "rse", "hiddencut", "fgm", "mixup")
 FROM_ORIG = ("reg", "as", "reg_as")
 CLEAN_ROWS = 2000

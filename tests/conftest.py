@@ -1,15 +1,29 @@
+import itertools
 import os
+import shutil
 import string
+import time
+from contextlib import ExitStack
+from pathlib import Path
 
 os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
 
 import pytest
 import torch
 from hypothesis import settings
+from playwright.sync_api import expect, sync_playwright
 from transformers import BertConfig, BertForPreTraining, BertTokenizer
+from visiting import PATIENCE, serving
+
+from hwdemo.cli import main
+from hwdemo.models import checkpoint
+from hwdemo.models.classifier import Classifier
+from hwdemo.models.defence import Defence
 
 settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+
+expect.set_options(timeout=PATIENCE)
 
 WORDS = ["a", "the", "film", "plot", "good", "great", "bad", "dull", "was", "and", "very", "fine"]
 
@@ -37,13 +51,79 @@ def tiny_base(tmp_path_factory):
 @pytest.fixture
 def tiny(tiny_base):
     """Builds (model, pieces, card) on the tiny BERT, always with the same weights."""
-    from hwdemo.models import checkpoint
-    from hwdemo.models.defence import Defence
 
-    def build(**defence):
+    def build(name="orig", **defence):
         torch.manual_seed(1)
-        card = checkpoint.Card("sst2", "orig", ["negative", "positive"], tiny_base, Defence(**defence))
+        card = checkpoint.Card("sst2", name, ["negative", "positive"], tiny_base, Defence(**defence))
         model, pieces = checkpoint.build(card)
         return model.eval(), pieces, card
 
     return build
+
+
+@pytest.fixture
+def train(tiny_base, tmp_path, monkeypatch):
+    """Runs `hwdemo train` in an empty folder, on a small keyword task."""
+    keywords = {"good": 1, "great": 1, "bad": 0, "dull": 0}
+    monkeypatch.chdir(tmp_path)
+    combinations = itertools.product(("a", "the"), ("film", "plot"), ("was", "was very"), keywords)
+    rows = "".join(f"{' '.join(words)} {words[-1]},{keywords[words[-1]]}\n" for words in combinations)
+    Path("data").mkdir()
+    Path("data/train.csv").write_text("text,label\n" + rows * 4)
+    Path("data/test.csv").write_text("text,label\n" + rows)
+    return lambda *options: main(["train", "--base", tiny_base, "--data", "data", *options])
+
+
+@pytest.fixture(scope="session")
+def address():
+    """A server with the shipped checkpoints."""
+    with serving() as (url, _):
+        yield url
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which(os.environ.get("CHROMIUM", "chromium")))
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a visitor's tab. The test fails on a console error, a dialog or a request to another host."""
+    faults = []
+
+    def open_tab(url, width=1280, height=900, **options):
+        permissions = ["clipboard-read", "clipboard-write"]
+        tab = browser.new_page(viewport={"width": width, "height": height}, permissions=permissions, **options)
+        tabs.callback(tab.close)
+        own = (url.partition("?")[0], "blob:", "data:")
+        tab.set_default_timeout(PATIENCE)
+        tab.on("console", lambda message: message.type == "error" and faults.append((message.text, message.location)))
+        tab.on("pageerror", faults.append)
+        tab.on("dialog", faults.append)
+        tab.route(lambda to: not to.startswith(own), lambda route: faults.append(route.request.url) or route.abort())
+        tab.goto(url)
+        return tab
+
+    with ExitStack() as tabs:
+        yield open_tab
+    assert not faults
+
+
+@pytest.fixture
+def page(visit, address):
+    return visit(address)
+
+
+@pytest.fixture
+def slow_batches(monkeypatch):
+    """Stretches every batch, so that a race lasts on any machine. Lists the batches' sizes."""
+    batches, score = [], Classifier.__call__
+
+    def slowly(model, texts, rngs):
+        batches.append(len(texts))
+        time.sleep(0.15)
+        return score(model, texts, rngs)
+
+    monkeypatch.setattr(Classifier, "__call__", slowly)
+    return batches

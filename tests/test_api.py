@@ -11,18 +11,20 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 import hwdemo
+from hwdemo import examples
+from hwdemo.catalog import list_models
 from hwdemo.cli import main
 from hwdemo.models.embedder import MINILM
 from hwdemo.models.store import get_embedder
-from hwdemo.tasks import ATTACKS, MODELS
-from hwdemo.ui.content import EXAMPLES
+from hwdemo.tasks import ATTACKS
 
+EXAMPLES = [text for text, _ in examples.EXAMPLES["sst2"]]
 ROOT = Path(__file__).parents[1]
 REVIEWS = ["A wonderful, moving film with superb acting.", "A boring, badly written and pointless mess."]
 
 
-@pytest.mark.parametrize("model", MODELS)
-def test_both_models_read_sentiment(model):
+@pytest.mark.parametrize("model", list_models("sst2"))
+def test_each_model_reads_sentiment(model):
     good, bad = hwdemo.predict(REVIEWS, model=model)
     assert good["positive"] > 0.9 and bad["negative"] > 0.9
 
@@ -61,6 +63,13 @@ def test_similarity_is_minilms():
         ({"label": "neutral"}, "Unknown label"),
         ({"premise": "A dog runs."}, "takes no premise"),
         ({"budget": 0}, "budget must be a whole number of at least 1"),
+        ({"attacker_draws": 33}, "attacker draws must be at most 32"),
+        ({"probe": "pad"}, "Unknown probe"),
+        ({"settings": {"top_k": 9}}, "top_k must be at most 8"),
+        ({"settings": {"mask_rate": float("nan")}}, "mask_rate must be a number from 0 to 1"),
+        ({"settings": {"shuffle": "no"}}, "shuffle must be true or false"),
+        ({"settings": {"dropout": 0.1}}, "Unknown setting"),
+        ({"task": "snli"}, "needs a premise"),
         ({"seed": 1.5}, "seed must be a whole number"),
     ],
 )
@@ -87,7 +96,22 @@ def test_attack_prints_the_record_or_a_diff(capsys, monkeypatch):
 
 def test_evaluate_prints_three_accuracies(tmp_path, capsys):
     (tmp_path / "rows.csv").write_text(f'text,label\n"{REVIEWS[0]}",positive\n{"dull " * 200},0\n')
-    assert main(["evaluate", "--data", str(tmp_path / "rows.csv"), "--models", "orig", "--attacks", "none"]) == 0
+    assert (
+        main(
+            [
+                "evaluate",
+                "--data",
+                str(tmp_path / "rows.csv"),
+                "--models",
+                "orig",
+                "--attacks",
+                "none",
+                "--out",
+                str(tmp_path),
+            ]
+        )
+        == 0
+    )
     printed = capsys.readouterr().out
     assert printed.count("100.0 (34.2–100.0)") == 3 and "1 row had to be cut" in printed
 
@@ -112,4 +136,4 @@ def test_an_installed_wheel_works_outside_the_checkout(tmp_path):
     code = "import hwdemo.cli; print(hwdemo.__file__); hwdemo.cli.main(['attack', 'a lovely film'])"
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
     assert printed.startswith(str(tmp_path)) and "ORIG: " in printed and "REG+AS: " in printed
-    assert (tmp_path / "bin/hwdemo").exists() and (tmp_path / "hwdemo/ui/style.css").exists()
+    assert (tmp_path / "bin/hwdemo").exists() and (tmp_path / "hwdemo/ui/assets/style.css").exists()

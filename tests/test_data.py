@@ -2,12 +2,14 @@ import gzip
 import json
 
 import datasets
+import openpyxl
 import pyarrow
 import pyarrow.parquet
 import pytest
 
 from hwdemo import InputError
-from hwdemo.experiments.data import load_splits
+from hwdemo.draws import join
+from hwdemo.experiments.data import Names, discover_task, load_splits
 from hwdemo.tasks import TASKS
 
 TEXTS, LABELS = ["fine, “warm” film", "NA"], [1, 0]
@@ -58,6 +60,7 @@ def test_quotation_marks_in_plain_tsv_are_text(tmp_path):
         ("a.csv", "text,label\ncafé,1\n".encode("cp1252"), "not UTF-8"),
         ("a.jsonl", '{"text": "a", "label": 1}\n{oops\n', "row 2 is not JSON"),
         ("a.parquet", "junk", "Cannot read"),
+        ("a.xlsx", "junk", "not an xlsx workbook"),
         ("a.doc", "", "the formats are"),
         ("missing.csv", None, "no file or folder"),
     ],
@@ -77,3 +80,49 @@ def test_the_hub_is_the_default_and_its_test_labels_come_from_setfit(monkeypatch
     assert [(split.texts, split.labels) for split in splits.values()] == [(TEXTS, LABELS)] * 2
     with pytest.raises(InputError, match="Could not fetch the data set stanfordnlp/sst2"):
         load_splits(TASKS["sst2"], None, "validation")
+
+
+def test_the_hubs_rows_without_an_agreed_label_are_left_out_and_counted(monkeypatch, capsys):
+    table = datasets.Dataset.from_dict({"premise": ["a", "b"], "hypothesis": ["c", "d"], "label": [-1, 2]})
+    monkeypatch.setattr(datasets, "load_dataset", lambda name, split: table)
+    split = load_splits(TASKS["snli"], None, "test")["test"]
+    assert (split.texts, split.labels) == ([join("b", "d")], [2]) and "Left out 1 test" in capsys.readouterr().err
+
+
+def test_a_workbook_as_people_save_it(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Notes"])
+    sheet = book.create_sheet("Rows")
+    for row in (["My reviews"], [], [None, " TEXT", "Label"], [1, TEXTS[0], "Positive"], [], [2, TEXTS[1], 0.0]):
+        sheet.append(row)
+    book.save(tmp_path / "a.XLSX")
+    assert read(tmp_path / "a.XLSX") == (TEXTS, LABELS)
+    sheet.append([3, "odd", "neutral"])
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match="row 7: Unknown label 'neutral'"):
+        read(tmp_path / "a.xlsx")
+    book.copy_worksheet(sheet)
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match="the sheets 'Rows' and 'Rows Copy'"):
+        read(tmp_path / "a.xlsx")
+
+
+def test_options_name_other_columns(tmp_path):
+    (tmp_path / "a.csv").write_text("Text,First,Second,Gold\nno,a dog runs,it moves,Entailment\n")
+    split = load_splits(TASKS["snli"], tmp_path / "a.csv", "test", names=Names("SECOND", "gold", "first"))["test"]
+    assert (split.texts, split.labels) == ([join("a dog runs", "it moves")], [0])
+
+
+@pytest.mark.parametrize(
+    ("cells", "named", "labels", "numbers"),
+    [
+        (["Spam", "ham ", "SPAM"], None, ("ham", "spam"), [1, 0, 1]),
+        (["3", "1.0", "2"], None, ("1", "2", "3"), [2, 0, 1]),
+        (["1", "0", "High"], ["Low", "High"], ("low", "high"), [1, 0, 1]),
+    ],
+)
+def test_a_users_own_classes(tmp_path, cells, named, labels, numbers):
+    (tmp_path / "a.csv").write_text("text,label\n" + "".join(f"word,{cell}\n" for cell in cells))
+    task = discover_task("mine", tmp_path / "a.csv", Names(), named)
+    assert (task.labels, task.pair) == (labels, False)
+    assert load_splits(task, tmp_path / "a.csv", "train")["train"].labels == numbers

@@ -12,14 +12,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hwdemo
+from hwdemo import examples
 from hwdemo.catalog import SHIPPED
 from hwdemo.draws import generators
 from hwdemo.models import checkpoint, machine
 from hwdemo.models.classifier import Classifier
 from hwdemo.models.ops import Ops
 from hwdemo.models.precision import choose_ops
-from hwdemo.ui.content import EXAMPLES
 
+EXAMPLES = [text for text, _ in examples.EXAMPLES["sst2"]]
 AVAILABLE = machine.precisions(machine.best_device())
 TEXTS = [*EXAMPLES, "good", "", "not bad, not good: a film that is long but never quite dull " * 7]
 TEXTS += [text.replace(word, "[MASK]") for text in EXAMPLES for word in text.split()[1:5]]

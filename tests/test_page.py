@@ -1,75 +1,13 @@
 """The page in Chromium, and its endpoint, on the shipped checkpoints."""
 
-import os
-import shutil
 import threading
-import time
-from dataclasses import replace
 
 import pytest
-from gradio_client import Client
 from gradio_client.exceptions import AppError
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
+from visiting import MARKUP, PATIENCE, REVIEW, connect, open_more, start, timeless
 
 import hwdemo
-from hwdemo.models.classifier import Classifier
-from hwdemo.ui.page import Page
-from hwdemo.ui.server import launch
-
-REVIEW = (
-    "The director turns a simple family story into a warm, funny and deeply moving film that I would gladly see twice."
-)
-MARKUP = '<img src=x onerror=alert(1)> <b>lovely</b> & "fun" {{7*7}} ${1+1} $x$'
-PATIENCE = 180_000
-
-expect.set_options(timeout=PATIENCE)
-
-
-@pytest.fixture(scope="module")
-def address():
-    app = Page()
-    yield launch(app, block=False)
-    app.blocks.close()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which(os.environ.get("CHROMIUM", "chromium")))
-
-
-@pytest.fixture
-def page(browser, address):
-    """A visitor's tab. The test fails on a console error, a dialog or a request to another host."""
-    tab, faults = browser.new_page(viewport={"width": 1280, "height": 900}), []
-    tab.on("console", lambda message: message.type == "error" and faults.append((message.text, message.location)))
-    tab.on("pageerror", faults.append)
-    tab.on("dialog", faults.append)
-    tab.route(lambda url: not url.startswith(address), lambda route: faults.append(route.request.url) or route.abort())
-    tab.goto(address)
-    yield tab
-    tab.close()
-    assert not faults
-
-
-@pytest.fixture
-def slow_batches(monkeypatch):
-    """Stretches every batch, so that a race lasts on any machine. Lists the batches' sizes."""
-    batches, score = [], Classifier.__call__
-
-    def slowly(model, texts, rngs):
-        batches.append(len(texts))
-        time.sleep(0.15)
-        return score(model, texts, rngs)
-
-    monkeypatch.setattr(Classifier, "__call__", slowly)
-    return batches
-
-
-def start(page, text, attack):
-    page.locator("#text textarea").fill(text)
-    page.get_by_label(attack, exact=True).check()
-    page.get_by_role("button", name="Attack", exact=True).click()
 
 
 def wait_for_live_counters(page):
@@ -133,7 +71,7 @@ def test_all_three_end_in_a_table_and_markup_stays_text(page):
 def test_bad_input_is_explained_and_the_options_work(page):
     start(page, "  ", "TextFooler")
     expect(page.get_by_role("alert")).to_contain_text("Type a sentence")
-    page.get_by_role("button", name="More").click()
+    open_more(page)
     page.get_by_label("Budget").fill("ten")
     start(page, REVIEW, "TextFooler")
     expect(page.get_by_role("alert")).to_contain_text("budget must be a whole number")
@@ -144,11 +82,9 @@ def test_bad_input_is_explained_and_the_options_work(page):
 
 
 def test_compare_is_the_only_endpoint_and_returns_the_record(address):
-    client = Client(address, verbose=False, analytics_enabled=False)
+    client = connect(address)
     assert list(client.view_api(return_format="dict")["named_endpoints"]) == ["/compare"]
     record = client.predict(text="a lovely film", attack="textbugger", seed=5, api_name="/compare")
-    expected = hwdemo.compare("a lovely film", attack="textbugger", seed=5)
-    runs = [replace(run, seconds=got["seconds"]) for run, got in zip(expected.runs, record["runs"], strict=True)]
-    assert record == replace(expected, runs=runs).to_dict()
+    assert timeless(record) == timeless(hwdemo.compare("a lovely film", attack="textbugger", seed=5).to_dict())
     with pytest.raises(AppError, match="100,000 characters"):
         client.predict(text="a" * 100_000, api_name="/compare")

@@ -18,20 +18,6 @@ from hwdemo.experiments.scoring import attack_row
 from hwdemo.experiments.summary import RULES
 from hwdemo.models import checkpoint
 
-KEYWORDS = {"good": 1, "great": 1, "bad": 0, "dull": 0}
-
-
-@pytest.fixture
-def train(tiny_base, tmp_path, monkeypatch):
-    """Runs `hwdemo train` in an empty folder, on a small keyword task."""
-    monkeypatch.chdir(tmp_path)
-    combinations = itertools.product(("a", "the"), ("film", "plot"), ("was", "was very"), KEYWORDS)
-    rows = "".join(f"{' '.join(words)} {words[-1]},{KEYWORDS[words[-1]]}\n" for words in combinations)
-    Path("data").mkdir()
-    Path("data/train.csv").write_text("text,label\n" + rows * 4)
-    Path("data/test.csv").write_text("text,label\n" + rows)
-    return lambda *options: main(["train", "--base", tiny_base, "--data", "data", *options])
-
 
 def weights(out, model="reg_as"):
     return checkpoint.read_weights(Path(out, "sst2", model))

@@ -67,8 +67,7 @@ def estimate(values: Sequence[float]) -> Estimate:
     """With a percentile bootstrap interval."""
     interval = None
     if len(values) > 1:
-        rng, ordered = np.random.default_rng(0), np.sort(values)
-        means = [rng.choice(ordered, len(ordered)).mean() for _ in range(RESAMPLES)]
+        means = np.random.default_rng(0).choice(np.sort(values), (RESAMPLES, len(values))).mean(axis=1)
         low, high = np.percentile(means, (2.5, 97.5)).round(2).tolist()
         interval = low, high
     return Estimate(round(fmean(values), 2), len(values), interval)

@@ -16,6 +16,7 @@ from hwdemo.errors import InputError
 
 FORMATS = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
 SEPARATORS = ",\t;|"
+MOST_UNPACKED = 2_000_000  # bytes, for an upload
 SHEET_ROWS = 2**20  # as many as Excel has
 
 Columns = Sequence[Sequence[str]]  # for each wanted column, the names that it may have
@@ -30,13 +31,14 @@ def table_format(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def read_table(path: Path, columns: Columns, most_bytes: int | None = None) -> list[Row]:
-    """The wanted cells of every row that is not empty. `most_bytes` limits what the file may unpack to."""
-    kind = table_format(path)
+def read_table(path: Path, columns: Columns, upload: bytes | None = None) -> list[Row]:
+    """The wanted cells of every row that is not empty. For an upload, `path` is only its name."""
+    kind, most_bytes = table_format(path), None if upload is None else MOST_UNPACKED
     if kind not in FORMATS:
         raise InputError(f"Cannot read {path.name}: the formats are {', '.join(FORMATS)}.")
     try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+        with path.open("rb") if upload is None else io.BytesIO(upload) as source:
+            file = gzip.GzipFile(fileobj=source) if path.suffix.lower() == ".gz" else source
             content = file.read(most_bytes + 1 if most_bytes else -1)
         _check_size(len(content), most_bytes)
         if kind == ".parquet":

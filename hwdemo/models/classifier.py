@@ -11,7 +11,7 @@ from torch import Tensor
 
 from hwdemo.models.checkpoint import Card
 from hwdemo.models.defence import DefendedBert
-from hwdemo.models.machine import Precision, best_device
+from hwdemo.models.machine import Precision
 from hwdemo.models.pieces import Batch, Pieces
 from hwdemo.models.precision import choose_ops, convert
 from hwdemo.models.rewriters import rewriter
@@ -22,8 +22,7 @@ from hwdemo.settings import Settings
 class Classifier:
     def __init__(self, model: DefendedBert, pieces: Pieces, card: Card, precision: Precision) -> None:
         """Takes over `model`, which can no longer be trained."""
-        self.device = best_device()
-        self.model = model.eval().requires_grad_(False).to(self.device)
+        self.model = model.eval().requires_grad_(False)
         self.pieces, self.card, self.labels, self.precision = pieces, card, card.labels, precision
         self._rewrite = rewriter(card.model, card.codes)
         self._known: dict[str, np.ndarray] | None = None
@@ -68,7 +67,7 @@ class Classifier:
         def score(batch: Batch, numbers: list[int]) -> Tensor:
             return self.model(batch, [rngs[i] for i in numbers]).logits.double()
 
-        return map_texts(score, texts, self.pieces, self.device)
+        return map_texts(score, texts, self.pieces, self.model)
 
 
 def noise(rngs: Sequence[Generator], classes: int) -> np.ndarray:

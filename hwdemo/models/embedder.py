@@ -10,7 +10,7 @@ from transformers import AutoTokenizer, BertModel
 
 from hwdemo.models.bert import Encoder
 from hwdemo.models.hub import fetch
-from hwdemo.models.machine import Precision, best_device
+from hwdemo.models.machine import Precision
 from hwdemo.models.pieces import Batch, Pieces
 from hwdemo.models.precision import convert
 from hwdemo.models.workers import map_texts
@@ -20,8 +20,7 @@ MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
 class Embedder:
     def __init__(self, precision: Precision) -> None:
-        self.device = best_device()
-        self.encoder = Encoder(fetch(BertModel, MINILM)).eval().requires_grad_(False).to(self.device)
+        self.encoder = Encoder(fetch(BertModel, MINILM)).eval().requires_grad_(False)
         self.pieces = Pieces(fetch(AutoTokenizer, MINILM))
         convert(self.encoder, self.pieces, precision)
 
@@ -32,4 +31,4 @@ class Embedder:
             hidden = self.encoder.encode(self.encoder.words(batch.ids), batch, None)
             return F.normalize(torch.stack([rows.mean(dim=0) for rows in hidden.split(batch.lengths)]))
 
-        return map_texts(embed, texts, self.pieces, self.device)
+        return map_texts(embed, texts, self.pieces, self.encoder)

@@ -24,7 +24,7 @@ class HalfLinear(nn.Module):
 
     def __init__(self, linear: nn.Linear, dtype: torch.dtype) -> None:
         super().__init__()
-        self.weight, self.bias = linear.weight.to(dtype), linear.bias.to(dtype)
+        self.weight, self.bias = nn.Buffer(linear.weight.to(dtype)), nn.Buffer(linear.bias.to(dtype))
 
     def forward(self, x: Tensor) -> Tensor:
         return nn.functional.linear(x.to(self.weight.dtype), self.weight, self.bias).float()

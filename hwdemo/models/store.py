@@ -1,6 +1,7 @@
 """Models load when first used. The most recently used stay loaded, and so does any that a run still holds."""
 
 import gc
+import os
 from collections import OrderedDict
 from functools import cache
 from pathlib import Path
@@ -21,6 +22,10 @@ _Key = tuple[Path, Precision]
 _loading, _keeping = Lock(), Lock()
 _alive: WeakValueDictionary[_Key, Classifier] = WeakValueDictionary()
 _kept: OrderedDict[_Key, Classifier] = OrderedDict()
+
+if hasattr(os, "register_at_fork"):  # a forked process must not inherit a lock that is held
+    for _lock in (_loading, _keeping):
+        os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 
 
 def get_classifier(task: Task, model: str, checkpoints: catalog.Root = None) -> Classifier:
@@ -43,7 +48,8 @@ def get_classifier(task: Task, model: str, checkpoints: catalog.Root = None) -> 
 def _load(key: _Key) -> Classifier:
     with _loading:
         if not (classifier := _alive.get(key)):
-            gc.collect()  # finished runs hold their models in cycles
+            if len(_alive) >= MOST_KEPT:
+                gc.collect()  # finished runs hold their models in cycles
             limit_threads()
             classifier = _alive[key] = Classifier(*checkpoint.load(key[0]), key[1])
     return classifier

@@ -14,7 +14,7 @@ from threading import Thread
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from hwdemo.models.machine import best_device, limit_threads
 from hwdemo.models.pieces import Batch, Pieces
@@ -44,10 +44,15 @@ if hasattr(os, "register_at_fork"):
 
 
 def map_texts(
-    function: Callable[[Batch, list[int]], Tensor], texts: Sequence[str], pieces: Pieces, device: torch.device
+    function: Callable[[Batch, list[int]], Tensor], texts: Sequence[str], pieces: Pieces, network: nn.Module
 ) -> np.ndarray:
-    """One row for each text, from `function(batch, the numbers of its texts)` on equal shares of them."""
-    pool, workers = _pool()
+    """One row for each text, from `function(batch, the numbers of its texts)` on equal shares of them.
+
+    The network moves to a GPU only now: on ZeroGPU, the process that loads it has none.
+    """
+    (pool, workers), device = _pool(), best_device()
+    if next(network.parameters()).device.type != device.type:
+        pool.submit(network.to, device).result()
     encoded = [pieces.encode(text) for text in texts]
     rounds = math.ceil(sum(map(len, encoded)) / (BATCH_PIECES * workers))
     shares = _share_out([len(ids) for ids in encoded], min(len(texts), rounds * workers))

@@ -2,12 +2,15 @@
 
 import html
 from collections.abc import Iterable, Sequence
+from typing import Any
 
-from hwdemo import wording
+from hwdemo import replay, wording
+from hwdemo.errors import InputError
 from hwdemo.record import Comparison, Run
 from hwdemo.tasks import ATTACKS, MODELS
-from hwdemo.ui.content import COLOURS, MODEL_LINES
+from hwdemo.ui.content import ATTACKER_LINES, MODEL_LINES
 
+MOST_CHARACTERS = 25_000_000  # of a replay or an export
 STAGES = {"ranking": "Find weak words", "editing": "Change them", "judging": "Verdict"}
 SIGNS = {"fooled": "✗", "held": "✓", "unstable": "≈", "undecided": "–", "already_wrong": "–"}
 TARGETS_SHOWN = 3
@@ -23,38 +26,87 @@ def notices(messages: Iterable[str], role: str = "note") -> str:
     return "".join(f"<p class='hw-note' role='{role}'>{escape(message)}</p>" for message in messages)
 
 
-def empty_race() -> str:
-    waiting = "<p class='hw-sentence hw-faint'>Press Attack to start.</p>"
-    return f"<div class='hw-race'>{''.join(_column(model, 0, _stages(None) + waiting) for model in MODELS)}</div>"
+def alert(message: str) -> str:
+    return notices([message], "alert")
 
 
-def race(comparison: Comparison) -> str:
-    columns = (
-        _column(
-            run.model,
-            run.queries,
-            _stages(run) + _sentence(comparison.text, run) + _answer(run) + _footer(comparison, run),
-        )
-        for run in comparison.runs
+def chart_title(chart: str, title: str, question: str) -> str:
+    save = f"<button class='hw-button' data-svg='{chart}' aria-label='Save {title} as SVG'>SVG</button>"
+    return f"<div class='hw-title'><h2>{title} <small>{question}</small></h2>{save}</div>"
+
+
+def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """Cells are HTML."""
+    heads = "".join(f"<th scope='col'>{cell}</th>" for cell in head)
+    body = "".join(
+        f"<tr><th scope='row'>{first}</th>{''.join(f'<td>{c}</td>' for c in rest)}</tr>" for first, *rest in rows
     )
-    return f"<div class='hw-race' data-attack='{comparison.attack}'>{''.join(columns)}</div>{notices(comparison.notes)}"
+    return f"<table class='hw-table'><thead><tr>{heads}</tr></thead><tbody>{body}</tbody></table>"
+
+
+def column(model: str, corner: str, body: str) -> str:
+    return (
+        f"<section class='hw-column hw-{model}' data-model='{model}'><header><h2 class='hw-name'>{MODELS[model]} "
+        f"<small>{MODEL_LINES[model]}</small></h2><p>{corner}</p></header>{body}</section>"
+    )
+
+
+def empty_race(models: Iterable[str]) -> str:
+    waiting = _stages(None) + "<p class='hw-sentence hw-faint'>Press Attack to start.</p>"
+    return f"<div class='hw-race'>{''.join(column(model, _counter(0), waiting) for model in models)}</div>"
+
+
+def race(comparison: Comparison, label: str = "") -> str:
+    """`label` says that this is no live run."""
+    before, after = _surroundings(comparison, label)
+    return before + "".join(_lane(comparison, run) for run in comparison.runs) + after
+
+
+def frames(comparison: Comparison, label: str) -> dict[str, Any]:
+    """For player.js: each column at each of its queries and at its verdict, and what stands around the columns."""
+    before, after = _surroundings(comparison, label or "Replay of the last run.")
+    columns, size = [], 0
+    for run in comparison.runs:
+        lane = []
+        for query in range(run.queries + 2):
+            lane.append(_lane(comparison, replay.run_at(comparison.text, run, query)))
+            check_size(size := size + len(lane[-1]))
+        columns.append(lane)
+    return {"before": before, "columns": columns, "after": after}
+
+
+def check_size(characters: int) -> None:
+    if characters > MOST_CHARACTERS:
+        raise InputError(f"This run is too long for that: it would take more than {MOST_CHARACTERS:,} characters.")
 
 
 def summary(comparisons: Sequence[Comparison]) -> str:
-    heads = "".join(f"<th class='hw-{run.model}'>{MODELS[run.model]}</th>" for run in comparisons[0].runs)
-    rows = "".join(
-        f"<tr><th scope='row'>{ATTACKS[c.attack]}</th>{''.join(f'<td>{_headline(c, run)}</td>' for run in c.runs)}</tr>"
-        for c in comparisons
-    )
-    return f"<table class='hw-summary'><thead><tr><th>Attack</th>{heads}</tr></thead><tbody>{rows}</tbody></table>"
-
-
-def _column(model: str, queries: int, body: str) -> str:
+    rows = [[ATTACKS[c.attack], *(headline(c, run) for run in c.runs)] for c in comparisons]
     return (
-        f"<section class='hw-column' data-model='{model}' style='--model: {COLOURS[model]}'>"
-        f"<header><h2 class='hw-{model}'>{MODELS[model]} <small>{MODEL_LINES[model]}</small></h2>"
-        f"<p><b class='hw-queries'>{queries}</b> {'query' if queries == 1 else 'queries'}</p></header>{body}</section>"
+        f"<div class='hw-summary'>{table(['Attack', *(MODELS[run.model] for run in comparisons[0].runs)], rows)}</div>"
     )
+
+
+def _surroundings(comparison: Comparison, label: str) -> tuple[str, str]:
+    lines = [f"<b class='hw-replay'>{escape(label)}</b>"] if label else []
+    if comparison.attacker != "standard":
+        lines.append(ATTACKER_LINES[comparison.attacker])
+    if comparison.probe == "mask":
+        lines.append("It probes with [MASK].")
+    if comparison.premise:
+        lines.append(f"<span class='hw-faint'>Premise:</span> {escape(comparison.premise)}")
+    caption = f"<p class='hw-caption'>{' '.join(lines)}</p>" if lines else ""
+    return f"{caption}<div class='hw-race' data-attack='{comparison.attack}'>", f"</div>{notices(comparison.notes)}"
+
+
+def _lane(comparison: Comparison, run: Run) -> str:
+    source = f"{run.source_queries} to ORIG, then " if comparison.attacker == "transfer" else ""
+    body = _stages(run) + sentence(comparison.text, run) + _answer(run) + _footer(comparison, run)
+    return column(run.model, source + _counter(run.queries), body)
+
+
+def _counter(queries: int) -> str:
+    return f"<b class='hw-queries'>{queries}</b> {'query' if queries == 1 else 'queries'}"
 
 
 def _stages(run: Run | None) -> str:
@@ -63,7 +115,7 @@ def _stages(run: Run | None) -> str:
     return f"<ol class='hw-stages'>{''.join(items)}</ol>"
 
 
-def _sentence(text: str, run: Run) -> str:
+def sentence(text: str, run: Run) -> str:
     marks = {(e.start, e.end): f"<del>{escape(e.before)}</del> <ins>{escape(e.after)}</ins>" for e in run.edits}
     step = run.steps[-1] if run.steps and run.stage in ("ranking", "editing") else None
     if step and step.start is not None and step.end is not None:
@@ -85,12 +137,12 @@ def _answer(run: Run) -> str:
     elif run.steps:
         answer, probabilities = run.steps[-1].answer, run.steps[-1].probabilities
     return (
-        f"<div class='hw-answer'>{_meter('Before', run.answer, run.probabilities[run.answer])}"
-        f"{_meter(when, answer, probabilities[answer])}</div>"
+        f"<div class='hw-answer'>{meter('Before', run.answer, run.probabilities[run.answer])}"
+        f"{meter(when, answer, probabilities[answer])}</div>"
     )
 
 
-def _meter(when: str, answer: str, confidence: float) -> str:
+def meter(when: str, answer: str, confidence: float) -> str:
     return (
         f"<div><span class='hw-faint'>{when}</span> <b>{escape(answer)}</b> {wording.percent(confidence)}"
         f"<div class='hw-meter'><div style='width: {confidence:.1%}'></div></div></div>"
@@ -104,10 +156,10 @@ def _footer(comparison: Comparison, run: Run) -> str:
         return targets
     return (
         f"{targets}<div class='hw-verdict' role='status' data-seconds='{run.seconds}'>"
-        f"<strong>{_headline(comparison, run)}</strong><p>{escape(wording.explanation(comparison, run))}</p></div>"
+        f"<strong>{headline(comparison, run)}</strong><p>{escape(wording.explanation(comparison, run))}</p></div>"
     )
 
 
-def _headline(comparison: Comparison, run: Run) -> str:
+def headline(comparison: Comparison, run: Run) -> str:
     sign = SIGNS[wording.outcome(comparison, run)]
     return f"<span aria-hidden='true'>{sign}</span> {wording.headline(comparison, run)}"

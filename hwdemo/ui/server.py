@@ -1,38 +1,81 @@
-"""Load the models and serve the page."""
+"""Serve the page at once, and load the models behind it."""
 
 import gc
 import os
 from pathlib import Path
+from threading import Event
 
 os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
 
 import gradio as gr
+from more_itertools import last
+from starlette.middleware import Middleware
 
-from hwdemo import api
-from hwdemo.ui import content
+from hwdemo.preparation import served_tasks, trial
+from hwdemo.serving.line import MOST_WAITING, Line
+from hwdemo.serving.runner import Device, Runner, run_here
+from hwdemo.ui import zero_gpu
+from hwdemo.ui.gate import Gate
 from hwdemo.ui.page import Page
+from hwdemo.ui.styles import read_asset, stylesheet
+
+SPARE_THREADS = 32  # beyond one for each place in the queue
+SESSIONS_KEPT = 32  # Gradio copies the page's layout for each; we keep nothing in them
 
 
-def launch(page: Page, port: int | None = None, block: bool = True) -> str:
+def launch(page: Page) -> str:
     """Start the server and return its address."""
-    colours = "".join(f".hw-{model} {{ color: {colour} !important }}" for model, colour in content.COLOURS.items())
-    _, address, _ = page.blocks.launch(
-        server_port=port,
+    threads = page.runner.line.most_waiting + SPARE_THREADS
+    page.blocks.max_threads = threads
+    _, address, _ = page.blocks.queue(api_open=False, max_size=4 * threads).launch(
         theme=gr.themes.Default(primary_hue="zinc", font=["system-ui", "sans-serif"]),
-        css=colours,
-        css_paths=Path(__file__).with_name("style.css"),
+        css=stylesheet(),
+        head=f"<script>{read_asset('player.js')}{read_asset('page.js')}</script>",
         footer_links=["api"],
-        max_file_size=1,  # nothing is uploaded, but Gradio's upload route is always open
+        app_kwargs={"middleware": [Middleware(Gate)]},
+        max_threads=threads,
+        state_session_capacity=SESSIONS_KEPT,
+        share=False,
+        run_history=False,
+        enable_monitoring=False,
         ssr_mode=False,
-        prevent_thread_lock=not block,
+        prevent_thread_lock=True,
     )
     return address
 
 
-def serve(checkpoints: Path | None = None) -> None:
-    # One small comparison loads everything, so that the first visitor does not wait.
-    api.compare("good actors played", attack="textfooler", budget=8, checkpoints=checkpoints)
-    page = Page(checkpoints)
-    gc.freeze()  # or a full collection of the libraries' objects would stall a race now and then
-    gc.enable()
+def _choose_device() -> Device:
+    if os.environ.get("SPACES_ZERO_GPU", "").lower() not in ("1", "t", "true"):
+        return run_here
+    import spaces  # ZeroGPU provides it, and wants it imported before PyTorch
+
+    return zero_gpu.on_zero_gpu(spaces.GPU(duration=zero_gpu.SECONDS))
+
+
+def _load_models(device: Device, checkpoints: Path | None) -> None:
+    """So that the first visitor does not wait. ZeroGPU lends no GPU without a visitor, so there nothing runs."""
+    from hwdemo.comparing import load_models
+    from hwdemo.models.store import get_embedder
+
+    request = trial(served_tasks(checkpoints)[0], checkpoints)
+    load_models(request)
+    get_embedder()
+    if device is run_here:
+        last(run_here("race", Event(), request))
+
+
+def serve(checkpoints: Path | None = None, queue: int = MOST_WAITING) -> None:
+    runner = Runner(Line(queue), _choose_device())
+    page = Page(runner, checkpoints)
     launch(page)
+    try:
+        print("Loading the models. The first start downloads BERT and MiniLM, about 530 MB.", flush=True)
+        _load_models(runner.device, checkpoints)
+        gc.freeze()  # or a full collection of the libraries' objects would stall a race now and then
+        gc.enable()
+        runner.line.open()
+        print("The models are ready.", flush=True)
+        page.blocks.block_thread()
+    finally:
+        runner.stop_all()
+        page.blocks.close(verbose=False)

@@ -4,6 +4,8 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from hwdemo.reporting import documents
+
 Target = tuple[str, str, str, str]  # what, measured, must, aim
 
 
@@ -14,6 +16,4 @@ def seconds(function: Callable[..., Any], *args: Any, **options: Any) -> float:
 
 
 def table(title: str, head: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    print(f"\n### {title}\n")
-    for row in (head, ["---"] * len(head), *rows):
-        print(f"| {' | '.join(row)} |", flush=True)
+    print(f"\n### {title}\n\n{documents.table(head, rows)}", end="", flush=True)

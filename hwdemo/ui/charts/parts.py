@@ -9,6 +9,7 @@ Part = dict[str, Any]
 
 INK = "#52525b"  # style.css lightens it in dark mode
 GRID = "rgba(128, 128, 128, 0.2)"
+LEGEND = {"showlegend": True, "legend": {"orientation": "h", "x": 0, "y": 1, "yref": "container", "yanchor": "top"}}
 
 
 def plain(text: str) -> str:
@@ -28,6 +29,13 @@ def axes(panel: int, x: Part, y: Part) -> Part:
         f"xaxis{panel}": common | {"anchor": f"y{panel}", "zeroline": False} | x,
         f"yaxis{panel}": common | {"anchor": f"x{panel}"} | y,
     }
+
+
+def stack(count: int, bottom: float, gap: float) -> list[list[float]]:
+    """The domains of panels from the top down to `bottom`; `gap` is a share of a panel's height."""
+    height = (1 - bottom) / (count + gap * (count - 1))
+    tops = (1 - number * height * (1 + gap) for number in range(count))
+    return [[max(0.0, top - height), top] for top in tops]
 
 
 def caption(text: str, y: float, x: float = 0, **style: Any) -> Part:

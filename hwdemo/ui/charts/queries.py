@@ -5,10 +5,10 @@ import plotly.graph_objects as go
 from hwdemo import wording
 from hwdemo.record import Comparison, Edit, Run, Step
 from hwdemo.tasks import MODELS
-from hwdemo.ui.charts.parts import Part, axes, caption, figure, message, on, plain
+from hwdemo.ui.charts.parts import Part, axes, caption, figure, message, on, plain, stack
 from hwdemo.ui.content import COLOURS
 
-PANELS = ([0.58, 1], [0, 0.42])
+PANEL_PIXELS = 230
 
 
 def queries(comparison: Comparison) -> go.Figure:
@@ -17,7 +17,7 @@ def queries(comparison: Comparison) -> go.Figure:
         return message("No query was made.")
     traces: list[Part] = []
     layout: Part = {"annotations": [], "shapes": []}
-    for panel, (run, domain) in enumerate(zip(comparison.runs, PANELS, strict=False), 1):
+    for panel, (run, domain) in enumerate(zip(comparison.runs, stack(len(comparison.runs), 0, 0.38), strict=True), 1):
         last = panel == len(comparison.runs)
         traces += [trace | on(panel) for trace in _traces(comparison.text, run)]
         layout |= axes(
@@ -33,19 +33,21 @@ def queries(comparison: Comparison) -> go.Figure:
             },
         )
         layout["annotations"].append(caption(_totals(run), domain[1], yshift=6))
-        if run.ranking_queries is not None:
+        if run.ranking_queries:
             end, place = run.ranking_queries + 0.5, {"xref": f"x{panel}", "yref": f"y{panel}"}
             line = {"color": "grey", "dash": "dot", "width": 1}
             layout["shapes"].append(place | {"type": "line", "x0": end, "x1": end, "y0": 0, "y1": 1, "line": line})
             label = {"text": "ranking ends", "x": end, "y": 0.25, "xanchor": "right", "showarrow": False}
             layout["annotations"].append(place | label | {"font": {"size": 11}})
-    return figure(traces, layout, 460)
+    return figure(traces, layout, PANEL_PIXELS * len(comparison.runs))
 
 
 def _totals(run: Run) -> str:
     total = f"{MODELS[run.model]}: {wording.count(run.queries, 'query', 'queries')}"
     split = ""
-    if run.ranking_queries is not None:
+    if run.source_queries:
+        split = f", after {run.source_queries} to ORIG"
+    elif run.ranking_queries is not None:
         split = f" ({run.ranking_queries} to rank, {run.queries - run.ranking_queries} to edit)"
     return f"<b><span style='color:{COLOURS[run.model]}'>{total}</span></b>{split}"
 
@@ -53,7 +55,9 @@ def _totals(run: Run) -> str:
 def _traces(text: str, run: Run) -> list[Part]:
     colour = COLOURS[run.model]
     confidence = [step.probabilities[run.label or ""] for step in run.steps]
-    kept = sorted((_shown_by(run, edit), f"{plain(edit.before)} → {plain(edit.after)}") for edit in run.edits)
+    kept = sorted(
+        (_shown_by(run, edit), f"{plain(edit.before)} → {plain(edit.after)}") for edit in run.edits if run.steps
+    )
     return [
         {
             "name": MODELS[run.model],
@@ -83,7 +87,7 @@ def _shown_by(run: Run, edit: Edit) -> int:
     if edit.query < len(run.steps) and run.steps[edit.query].kind == "check":
         return edit.query + 1
     trials = enumerate(run.steps[: edit.query], 1)
-    return max(number for number, step in trials if (step.start, step.after) == (edit.start, edit.after))
+    return max((number for number, step in trials if (step.start, step.after) == (edit.start, edit.after)), default=1)
 
 
 def _describe(text: str, step: Step) -> str:

@@ -4,7 +4,7 @@ import plotly.graph_objects as go
 
 from hwdemo.record import Comparison, Run
 from hwdemo.tasks import MODELS
-from hwdemo.ui.charts.parts import Part, axes, caption, figure, message, on, plain
+from hwdemo.ui.charts.parts import Part, axes, caption, figure, message, on, plain, stack
 from hwdemo.ui.content import COLOURS
 
 SCORES = {
@@ -12,7 +12,6 @@ SCORES = {
     "textbugger": "the chance of another answer when the word is deleted",
     "pwws": "the word’s weight times the damage of its best synonym",
 }
-SCORE_PANELS = ([0.74, 1], [0.45, 0.71])
 ORDER_PANEL = 3
 WORDS_UNROTATED = 16  # with more, labels turn and need room
 
@@ -21,13 +20,20 @@ def rankings(comparison: Comparison) -> go.Figure:
     if not comparison.targets:
         return message("There is no word to attack, so there is no ranking.")
     words = dict(sorted((target.start, target.word) for run in comparison.runs for target in run.ranking))
+    if comparison.attacker == "nagging":
+        return message("This attacker ranks no words.")
     if not words:
         return message("No attack has finished ranking the words.")
     places = {start: place for place, start in enumerate(words)}
     ticks = {"tickvals": list(places.values()), "ticktext": [plain(word) for word in words.values()]}
     traces: list[Part] = []
-    layout: Part = {"annotations": [caption(f"Score: {SCORES[comparison.attack]}", 1, yshift=8)]}
-    for panel, (run, domain) in enumerate(zip(comparison.runs, SCORE_PANELS, strict=False), 1):
+    score = "made up" if comparison.attacker == "random_order" else SCORES[comparison.attack]
+    owner = "ORIG’s score" if comparison.attacker == "transfer" else "Score"
+    layout: Part = {"annotations": [caption(f"{owner}: {score}", 1, yshift=8)]}
+    paired = len(comparison.runs) == 2 and all(run.ranking for run in comparison.runs)
+    for panel, (run, domain) in enumerate(
+        zip(comparison.runs, stack(len(comparison.runs), 0.45 * paired, 0.12), strict=True), 1
+    ):
         traces.append(_bars(run, places) | on(panel))
         title = {"text": f"<b>{MODELS[run.model]}</b>", "font": {"color": COLOURS[run.model]}}
         scores = [0.0, *(target.score for target in run.ranking)]
@@ -40,7 +46,7 @@ def rankings(comparison: Comparison) -> go.Figure:
         )
         if not run.ranking:
             layout["annotations"].append(caption("no ranking", sum(domain) / 2, 0.45))
-    if len(comparison.runs) == 2 and all(run.ranking for run in comparison.runs):
+    if paired:
         order_traces, order_layout = _order(*comparison.runs)
         traces += order_traces
         layout |= order_layout

@@ -1,0 +1,1 @@
+"""The committed results beside the paper's figures, for the Results tab and the docs."""

@@ -1,0 +1,46 @@
+"""Records of the examples, to play while the models load. scripts/record_replays.py makes them."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+from hwdemo import catalog
+from hwdemo.opening import open_record
+from hwdemo.record import Comparison
+from hwdemo.request import Options, Request
+
+FORMAT_VERSION = 1
+SHIPPED = catalog.shipped("replays")
+
+
+def _fingerprints(task: str, models: Iterable[str], checkpoints: catalog.Root) -> dict[str, str]:
+    return {model: catalog.fingerprint(catalog.find(task, model, checkpoints)) for model in models}
+
+
+def save(folder: Path, records: list[Comparison], checkpoints: catalog.Root) -> None:
+    task, models = records[0].task, [run.model for run in records[0].runs]
+    head = {"format_version": FORMAT_VERSION, "checkpoints": _fingerprints(task, models, checkpoints)}
+    folder.mkdir(parents=True, exist_ok=True)
+    lines = [head, *(record.to_dict() for record in records)]
+    (folder / f"{task}.jsonl").write_text("".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines))
+
+
+def find(request: Request) -> Comparison | None:
+    """The record of just this request, if it was made with these very checkpoints."""
+    name = f"{request.task.name}.jsonl"
+    files = [folder / name for folder in (Path(request.checkpoints or SHIPPED) / "replays", SHIPPED)]
+    if (request.options, request.label, request.attacker) != (Options(), None, "standard"):
+        return None
+    expected = list(_fingerprints(request.task.name, request.models, request.checkpoints).items())
+    for file in filter(Path.exists, files):
+        head, *lines = file.read_text().splitlines()
+        if list(json.loads(head)["checkpoints"].items()) == expected:
+            for line in lines:
+                fields = json.loads(line)
+                if [fields[key] for key in ("text", "premise", "attack")] == [
+                    request.text,
+                    request.premise,
+                    request.attack,
+                ]:
+                    return open_record(line)
+    return None

@@ -1,0 +1,133 @@
+"""The stored results, as filled dots with intervals, beside the paper's figures as open diamonds."""
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+import plotly.graph_objects as go
+
+from hwdemo.experiments.summary import Estimate
+from hwdemo.reporting import lab, paper
+from hwdemo.reporting.measured import DEFENDERS, Defender, Measured
+from hwdemo.tasks import ATTACKS, MODELS
+from hwdemo.ui.charts.parts import LEGEND, Part, axes, caption, figure, message, on
+from hwdemo.ui.content import COLOURS
+
+OURS = {"color": COLOURS["reg_as"], "size": 9}
+THEIRS = {"color": COLOURS["orig"], "size": 10, "symbol": "diamond-open", "line": {"width": 2}}
+SOURCES = (("ours, with a 95% interval", OURS), ("the paper’s", THEIRS))
+ROW_PIXELS = 30
+
+Value = Estimate | float | None
+
+
+class Panel(NamedTuple):
+    title: str
+    series: Sequence[Sequence[Value]]  # for each of two sources, a value for each line
+
+
+def accuracies(measured: Measured, task: str, rule: str) -> go.Figure:
+    def panel(attack: str) -> Panel:
+        ours = [(result := measured.result(task, d, attack)) and result.accuracy(rule) for d in DEFENDERS]
+        return Panel(ATTACKS[attack], (ours, [paper.accuracy(task, d.model, attack) for d in DEFENDERS]))
+
+    return _dots([d.title for d in DEFENDERS], list(map(panel, ATTACKS)), SOURCES, most=100)
+
+
+def costs(measured: Measured, task: str, attack: str) -> go.Figure:
+    def panel(kind: str) -> Panel:
+        ours = [(result := measured.result(task, d, attack)) and result.successes.get(kind) for d in DEFENDERS]
+        return Panel(paper.COSTS[kind], (ours, [paper.cost(task, d.model, attack, kind) for d in DEFENDERS]))
+
+    return _dots([d.title for d in DEFENDERS], list(map(panel, paper.COSTS)), SOURCES)
+
+
+def attackers(measured: Measured, rule: str) -> go.Figure:
+    found = {title: lab.lines(measured, attack, rule) for attack, title in ATTACKS.items()}
+    names = list(dict.fromkeys(name for lines in found.values() for name in lines))
+    if not names:
+        return message("Not measured.")
+    panels = [
+        Panel(title, [[lines[name].accuracies[i] if name in lines else None for name in names] for i in range(2)])
+        for title, lines in found.items()
+    ]
+    control = {"color": "#888888", "size": 9, "symbol": "square-open", "line": {"width": 2}}
+    sources = list(zip(map(MODELS.__getitem__, lab.PAIR), (OURS, control), strict=True))
+    return _dots(
+        [name.replace("_", " ").replace("fitted ", "fitted<br>") for name in names], panels, sources, 100, 0.15
+    )
+
+
+def trade_off(measured: Measured, task: str, rule: str) -> go.Figure:
+    def ours(defender: Defender) -> Sequence[float | None]:
+        results = (measured.result(task, defender, attack) for attack in ("none", *ATTACKS))
+        return [result.accuracy(rule).mean if result else None for result in results]
+
+    def theirs(defender: Defender) -> Sequence[float | None]:
+        return [None if defender.settings else paper.accuracy(task, defender.model, a) for a in ("none", *ATTACKS)]
+
+    traces = []
+    for name, marker, source, side in (("ours", OURS, ours, "right"), ("the paper’s", THEIRS, theirs, "left")):
+        known = {d.title: [value for value in source(d) if value is not None] for d in DEFENDERS}
+        points = {title: (row[0], fmean(row[1:])) for title, row in known.items() if len(row) > len(ATTACKS)}
+        traces.append(
+            {
+                "name": name if points else f"{name}: not measured",
+                "x": [x for x, _ in points.values()] or [None],
+                "y": [y for _, y in points.values()] or [None],
+                "text": list(points),
+                "hovertext": [f"{title}, {name}: clean {x:.1f}, attacked {y:.1f}" for title, (x, y) in points.items()],
+                "mode": "markers+text",
+                "textposition": f"middle {side}",
+                "cliponaxis": False,
+                "marker": marker,
+            }
+        )
+    x = {"title": {"text": "clean accuracy"}, "showgrid": True}
+    return figure(traces, axes(1, x, {"title": {"text": "mean accuracy under attack"}, "showgrid": True}) | LEGEND, 440)
+
+
+def _dots(
+    lines: Sequence[str],
+    panels: Sequence[Panel],
+    sources: Sequence[tuple[str, Part]],
+    most: float = 0,
+    apart: float = 0,
+) -> go.Figure:
+    """Panels side by side, with a line for each name. `apart` moves the two sources off their line."""
+    traces: list[Part] = []
+    layout: Part = {"annotations": [], "margin": {"l": 70, "r": 16, "t": 60, "b": 30}}
+    for number, panel in enumerate(panels, 1):
+        left = (number - 1) / len(panels)
+        for (name, marker), values, shift in zip(sources, panel.series, (-apart, apart), strict=True):
+            known = {place + shift: value for place, value in enumerate(values) if value is not None}
+            traces.append(_series(known, name, marker) | {"showlegend": number == 1} | on(number))
+        x = {"domain": [left, left + 0.3], "showgrid": True, "rangemode": "tozero", "nticks": 5, "tickangle": 0}
+        y = {"tickvals": list(range(len(lines))), "ticktext": list(lines), "range": [len(lines) - 0.5, -0.5]}
+        y |= {"showticklabels": number == 1, "showgrid": True, "zeroline": False}
+        layout |= axes(number, x | ({"range": [0, most]} if most else {}), y)
+        layout["annotations"].append(caption(f"<b>{panel.title}</b>", 1, left))
+        layout["annotations"] += [
+            caption("not measured", place, left, yref=f"y{number}", yshift=-2, font={"size": 10})
+            for place, value in enumerate(panel.series[0])
+            if value is None
+        ]
+    return figure(traces, layout | LEGEND, 90 + round(ROW_PIXELS * (1 + 2 * apart)) * len(lines))
+
+
+def _series(values: Mapping[float, Estimate | float], name: str, marker: Part) -> Part:
+    found = [value if isinstance(value, Estimate) else Estimate(value, 0, None) for value in values.values()]
+    ends = [value.interval or (value.mean, value.mean) for value in found]
+    bars = {
+        "array": [high - value.mean for value, (_, high) in zip(found, ends, strict=True)],
+        "arrayminus": [value.mean - low for value, (low, _) in zip(found, ends, strict=True)],
+    }
+    return {
+        "name": name,
+        "x": [value.mean for value in found] or [None],
+        "y": list(values) or [None],
+        "mode": "markers",
+        "marker": marker,
+        "error_x": bars | {"color": marker["color"], "width": 0, "visible": any(value.interval for value in found)},
+        "hovertext": [f"{name}: {value.spell()}" + f", n = {value.n}" * bool(value.n) for value in found],
+    }

@@ -1,0 +1,175 @@
+"""The race, its charts, its replay and its exports."""
+
+import json
+import time
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import gradio as gr
+
+from hwdemo import replay
+from hwdemo.errors import InputError
+from hwdemo.limits import check_choice
+from hwdemo.opening import open_record
+from hwdemo.record import Cancel, Comparison
+from hwdemo.request import Request
+from hwdemo.serving import recordings, uploads
+from hwdemo.serving.runner import FRAME_SECONDS, Runner
+from hwdemo.tasks import ATTACKS
+from hwdemo.ui import charts, content, exports, panels
+from hwdemo.ui.common import IN_BROWSER, INSTANT, LIGHT, QUEUED, Updates, add_chart, present
+from hwdemo.ui.controls import Controls
+from hwdemo.ui.form import to_link
+from hwdemo.ui.styles import read_asset
+
+CHART_SECONDS = 3.0  # Gradio rebuilds a plot at every update, so a live race redraws them rarely
+RECORDING_FRAMES = 12
+
+
+class RaceTab:
+    """A finished run is kept in the visitor's browser, which sends it back for a replay or an export."""
+
+    def __init__(self, controls: Controls, runner: Runner) -> None:
+        self.controls, self.runner, self.error = controls, runner, controls.error
+        defaults = controls.defaults[controls.first]
+        with gr.Column(elem_id="stage"):
+            empty = panels.empty_race(dict.fromkeys([defaults["left"], defaults["right"]]))
+            self.race = gr.HTML(empty, padding=False, elem_id="race", js_on_load="hw.player.screen = props")
+            gr.HTML(read_asset("player.html"), padding=False, elem_id="player", js_on_load="hw.player.attach(element)")
+            self.summary = gr.HTML(visible=False, padding=False, elem_id="summary")
+            self.shown = gr.Radio(label="Show in the columns and charts", visible=False, elem_id="shown")
+            with gr.Row(elem_id="sharing"):
+                self.actions = {
+                    name: gr.Button(label, size="md", interactive=False, elem_id=f"do-{name}", scale=0, min_width=60)
+                    for name, label in content.ACTIONS.items()
+                }
+                self.opener = gr.HTML(content.OPENER, padding=False, elem_id="opener", js_on_load=content.ON_CHOICE)
+            with gr.Column(visible=False, elem_id="views") as self.views:
+                self.plots = {add_chart(draw.__name__): draw for draw in charts.VIEWS}
+        self.records, self.parcel = gr.Textbox(visible=False), gr.Textbox(visible=False)
+
+    def connect(self, tabs: gr.Tabs) -> None:
+        controls, buttons = self.controls, [self.controls.start, self.controls.stop]
+        live = [self.error, self.race, self.views, *self.plots]
+        results = [*live, self.summary, self.shown, self.records, *self.actions.values()]
+        begin = "(...values) => (hw.begin(), values)"
+        triggers = [controls.start.click, controls.fields["text"].submit, controls.fields["premise"].submit]
+        gr.on(triggers, self.run, controls.inputs, [*results, *buttons, tabs], js=begin, **QUEUED).then(
+            lambda: self._buttons(False), None, buttons, **INSTANT
+        )
+        self.tabs, kept = tabs, [self.records, self.shown]
+        self.shown.input(self.show, kept, live, js=begin, **LIGHT)
+        delivered: dict[str, Any] = {"inputs": self.parcel, "js": "parcel => hw.deliver(parcel)", **IN_BROWSER}
+        for name, button in self.actions.items():
+            button.click(partial(self.export, name), kept, [self.error, self.parcel], **LIGHT).success(**delivered)
+        choose = "async () => (hw.player.close(), [await hw.read('#opener')])"
+        self.opener.upload(self.open, self.parcel, [*results, self.parcel], js=choose, **LIGHT).success(**delivered)
+
+    def run(self, request: gr.Request, *values: Any) -> Iterator[Updates]:
+        yield {self.tabs: gr.update(selected="race"), self.error: ""} | self._buttons(True)
+        started, drawn_at, latest = False, time.monotonic(), None
+
+        def updates() -> Iterator[Any]:
+            requests = self.controls.requests(values)
+            recorded = [] if self.runner.line.is_open else list(filter(None, map(recordings.find, requests)))
+            if len(recorded) == len(requests):
+                yield from ((comparisons, content.RECORDED) for comparisons in _play(recorded))
+            else:
+                yield from self.runner.follow(request.session_hash, partial(self._race_all, requests))
+            yield None
+
+        def show(update: tuple[list[Comparison], str] | None) -> Updates:
+            nonlocal started, drawn_at, latest
+            if update is None:
+                assert latest
+                return self._finish(*latest)
+            latest, comparison = update, update[0][-1]
+            changes = {self.race: panels.race(comparison, update[1])} | ({} if started else self._clear())
+            if time.monotonic() - drawn_at > CHART_SECONDS and not comparison.finished:
+                changes |= self._draw(comparison)
+                drawn_at = time.monotonic()
+            started = True
+            return changes
+
+        yield from present(self.error, updates, show)
+
+    def show(self, records: str, attack: str | None) -> Iterator[Updates]:
+        def draw(kept: tuple[Comparison, str, bool]) -> Updates:
+            return {self.race: panels.race(*kept[:2])} | self._draw(kept[0])
+
+        yield from present(self.error, lambda: iter([_unpack(records, attack)]), draw)
+
+    def export(self, kind: str, records: str, attack: str | None) -> Iterator[Updates]:
+        def pack(kept: tuple[Comparison, str, bool]) -> Updates:
+            comparison, label, all_three = kept
+            if kind == "replay":
+                return {self.parcel: json.dumps({"frames": panels.frames(comparison, label), "play": True})}
+            if kind == "link":
+                return {self.parcel: json.dumps({"link": to_link(comparison, all_three)})}
+            name = f"hwdemo-{comparison.attack}.{kind}"
+            return {self.parcel: json.dumps({"name": name, "content": exports.FORMATS[kind](comparison)})}
+
+        for updates in present(self.error, lambda: iter([_unpack(records, attack)]), pack):
+            yield {self.parcel: ""} | updates
+
+    def open(self, payload: str) -> Iterator[Updates]:
+        def show(comparison: Comparison) -> Updates:
+            parcel = json.dumps({"frames": panels.frames(comparison, content.OPENED), "play": False})
+            return self._clear() | self._finish([comparison], content.OPENED) | {self.parcel: parcel}
+
+        for updates in present(self.error, lambda: iter([open_record(uploads.receive(payload)[1])]), show):
+            yield {self.parcel: ""} | updates
+
+    def _race_all(self, requests: list[Request], cancel: Cancel) -> Iterator[tuple[list[Comparison], str]]:
+        done: list[Comparison] = []
+        for request in requests:
+            for comparison in self.runner.device("race", cancel, request):
+                yield [*done, comparison], ""
+            done.append(comparison)
+            if cancel.is_set():
+                return
+
+    def _buttons(self, running: bool) -> Updates:
+        return {
+            self.controls.start: gr.update(interactive=not running),
+            self.controls.stop: gr.update(interactive=running),
+        }
+
+    def _clear(self) -> Updates:
+        hidden = {part: gr.update(visible=False) for part in (self.summary, self.shown, self.views)}
+        return hidden | {button: gr.update(interactive=False) for button in self.actions.values()}
+
+    def _draw(self, comparison: Comparison) -> Updates:
+        return {self.views: gr.update(visible=True)} | {plot: draw(comparison) for plot, draw in self.plots.items()}
+
+    def _finish(self, comparisons: list[Comparison], label: str) -> Updates:
+        kept = {"label": label, "records": {c.attack: json.dumps(c.to_dict()) for c in comparisons}}
+        choices, several = [(ATTACKS[c.attack], c.attack) for c in comparisons], len(comparisons) > 1
+        return (
+            {self.race: panels.race(comparisons[-1], label), self.records: json.dumps(kept)}
+            | self._draw(comparisons[-1])
+            | {button: gr.update(interactive=True) for button in self.actions.values()}
+            | {self.summary: gr.update(value=panels.summary(comparisons), visible=several)}
+            | {self.shown: gr.update(choices=choices, value=comparisons[-1].attack, visible=several)}
+        )
+
+
+def _play(records: list[Comparison]) -> Iterator[list[Comparison]]:
+    for number, record in enumerate(records):
+        for frame in range(1, RECORDING_FRAMES + 1):
+            yield [
+                *records[:number],
+                replay.comparison_at(record, replay.last_frame(record) * frame // RECORDING_FRAMES),
+            ]
+            time.sleep(FRAME_SECONDS)
+
+
+def _unpack(records: str, attack: str | None) -> tuple[Comparison, str, bool]:
+    """The chosen record, the label that it is shown under, and whether it is one of several."""
+    try:
+        kept = json.loads(records)
+        label, stored = str(kept["label"])[:200], dict(kept["records"])
+    except (ValueError, TypeError, KeyError) as error:
+        raise InputError("There is no finished run yet.") from error
+    return open_record(str(stored[check_choice("attack", attack, stored)])), label, len(stored) > 1

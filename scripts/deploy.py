@@ -1,0 +1,81 @@
+"""Upload this checkout to a Hugging Face Space, or write the same files to a folder."""
+
+import argparse
+import re
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from huggingface_hub import HfApi, SpaceHardware
+from huggingface_hub.errors import HfHubHTTPError
+
+ROOT = Path(__file__).resolve().parents[1]
+# Named one by one, so that data, training runs and secrets in a checkout stay at home.
+FILES = (
+    "app.py",
+    "LICENSE",
+    "README.md",
+    "CHANGELOG.md",
+    "requirements.txt",
+    "docs/*",
+    "hwdemo/**/*.py",
+    "hwdemo/language/wordnet/*",
+    "hwdemo/ui/assets/*",
+    "checkpoints/*/[!.]*/*",
+    "replays/*.jsonl",
+    "results/**/*.json*",
+)
+ZERO_GPU_TORCH = "2.11.0"  # the newest that ZeroGPU lists
+
+
+def stage(folder: Path, zero_gpu: bool) -> None:
+    for file in (file for pattern in FILES for file in ROOT.glob(pattern) if file.is_file()):
+        target = folder / file.relative_to(ROOT)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, target)
+    if zero_gpu:
+        requirements = folder / "requirements.txt"
+        requirements.write_text(re.sub(r"(?m)^torch==.*", f"torch=={ZERO_GPU_TORCH}", requirements.read_text()))
+
+
+def upload(space: str, folder: Path, zero_gpu: bool, private: bool) -> None:
+    api, hardware = HfApi(), SpaceHardware.ZERO_A10G if zero_gpu else None
+    address = api.create_repo(
+        space, repo_type="space", space_sdk="gradio", space_hardware=hardware, private=private, exist_ok=True
+    )
+    # Stale code, replays and results go. Anything else that is there stays.
+    stale = ["hwdemo/*", "replays/*", "results/*"]
+    api.upload_folder(repo_id=space, repo_type="space", folder_path=folder, delete_patterns=stale)
+    print(f"Uploaded. It builds at {address}")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("space", metavar="OWNER/NAME")
+    parser.add_argument("--zero-gpu", action="store_true", help=f"for ZeroGPU: pins torch {ZERO_GPU_TORCH}")
+    parser.add_argument("--private", action="store_true", help="if the Space is new, make it private")
+    parser.add_argument(
+        "--dry-run", nargs="?", type=Path, const=Path("build/space"), metavar="FOLDER", help="default: build/space"
+    )
+    args = parser.parse_args()
+    if not re.fullmatch(r"[\w.-]+/[\w.-]+", args.space):
+        parser.error(f"name the Space as OWNER/NAME, not {args.space!r}")
+    if args.dry_run:
+        if args.dry_run.exists() and (args.dry_run.is_file() or any(args.dry_run.iterdir())):
+            parser.error(f"{args.dry_run} is not an empty folder; remove it or name another")
+        stage(args.dry_run, args.zero_gpu)
+        print(f"Wrote the Space's files to {args.dry_run}. Nothing was uploaded.")
+        return 0
+    with tempfile.TemporaryDirectory() as folder:
+        stage(Path(folder), args.zero_gpu)
+        try:
+            upload(args.space, Path(folder), args.zero_gpu, args.private)
+        except HfHubHTTPError as error:
+            print(f"The hub refused the upload. Log in with `hf auth login`. {error}", file=sys.stderr)
+            return 2
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,33 @@
+"""Record the page's examples under each attack. They play while the models load."""
+
+import argparse
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+import hwdemo
+from hwdemo.examples import EXAMPLES
+from hwdemo.preparation import default_models, served_tasks
+from hwdemo.serving import recordings
+from hwdemo.tasks import ATTACKS
+
+
+def main(checkpoints: Path | None) -> None:
+    folder = checkpoints / "replays" if checkpoints else recordings.SHIPPED
+    for task in served_tasks(checkpoints):
+        models = default_models(task, checkpoints)
+        records = [
+            hwdemo.compare(text, task, attack, models, premise, checkpoints=checkpoints)
+            for text, premise in EXAMPLES.get(task, ())
+            for attack in ATTACKS
+        ]
+        if records:
+            recordings.save(folder, records, checkpoints)
+            print(f"Recorded {len(records)} runs of {task} in {folder}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--checkpoints", type=Path, help="a training's --out, which gets replays/; default: shipped")
+    main(parser.parse_args().checkpoints)

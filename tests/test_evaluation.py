@@ -1,0 +1,176 @@
+"""Evaluations that are killed, shared out or repeated, and a user's own task, on the tiny BERT."""
+
+import gc
+import json
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+from visiting import finish, press, serving
+
+import hwdemo
+from hwdemo.cli import main
+from hwdemo.experiments import evaluation, results
+from hwdemo.experiments.results import Outcome, Setup
+from hwdemo.experiments.summary import summarise
+from hwdemo.models import checkpoint, store
+from hwdemo.tasks import TASKS
+
+SCRIPTS = Path(__file__).parents[1] / "scripts"
+OPTIONS = ["--checkpoints", "runs/1", "--data", "data", "--models", "reg_as", "--draws", "4", "--json"]
+OPTIONS += ["--attacks", "none", "textbugger"]
+
+
+@pytest.fixture
+def evaluate(train, capsys):
+    train()
+
+    def run(*options):
+        capsys.readouterr()
+        assert main(["evaluate", *OPTIONS, *options]) == 0
+        return json.loads(capsys.readouterr().out)
+
+    return run
+
+
+def two_processes(script, *options):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = str(free.getsockname()[1])
+    launch = [sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", "2"]
+    return subprocess.check_output([*launch, "--main_process_port", port, SCRIPTS / script, *options], text=True)
+
+
+def stored(folder):
+    return [
+        line for file in sorted(Path(folder).glob("*/*/textbugger*/rows-*")) for line in file.read_text().splitlines()
+    ]
+
+
+def test_a_killed_evaluation_resumes_with_nothing_lost_or_counted_twice(evaluate, monkeypatch):
+    Path("data/test.csv").write_text(Path("data/train.csv").read_text())
+    with subprocess.Popen([sys.executable, SCRIPTS / "evaluate.py", *OPTIONS], stderr=subprocess.DEVNULL) as process:
+        while len(stored("runs/results")) < 3 and process.poll() is None:
+            time.sleep(0.005)
+        process.send_signal(signal.SIGKILL)
+    done, (file,) = len(stored("runs/results")), Path("runs/results").glob("*/*/textbugger*/rows-0.jsonl")
+    file.write_text(file.read_text() + '{"row": 3, "fresh_dr')
+    attacked, attack_row = [], evaluation.attack_row
+    monkeypatch.setattr(evaluation, "attack_row", lambda row, *args: attacked.append(row) or attack_row(row, *args))
+    resumed = evaluate()
+    assert 0 < len(attacked) == 128 - done
+    assert resumed == evaluate("--out", "unbroken") and [result["n"] for result in resumed] == [128, 128]
+
+
+def test_two_processes_give_the_results_of_one(evaluate):
+    printed = two_processes("evaluate.py", *OPTIONS, "--out", "shared")
+    assert json.loads(printed[printed.index("[\n") :]) == evaluate()
+    assert sorted(stored("shared")) == sorted(stored("runs/results"))
+    assert len(list(Path("shared").glob("*/*/textbugger*/rows-*"))) == 2
+
+
+def test_two_processes_train_one_checkpoint(train, tiny_base):
+    two_processes("train.py", "--base", tiny_base, "--data", "data", "--model", "orig", "--epochs", "40")
+    card = checkpoint.read_card(Path("runs/1/sst2/orig"))
+    assert card.training["processes"] == 2 and card.accuracy["test"]["percent"] > 90 and not Path("runs/2").exists()
+
+
+def test_results_of_other_data_checkpoints_or_settings_are_kept_apart(evaluate, train):
+    def setups(*options):
+        evaluate("--attacks", "textbugger", "--limit", "2", *options)
+        return len(results.read_all(Path("runs/results")))
+
+    train("--seed", "1")
+    Path("other.csv").write_text("text,label\na good film,1\nbad,0\n")
+    Path("own.json").write_text('{"good": ["fine"]}')
+    others = [
+        ["--checkpoints", "runs/2"],
+        ["--data", "other.csv"],
+        ["--seed", "1"],
+        ["--draws", "2"],
+        ["--budget", "3"],
+    ]
+    others += [["--set", "top_k=2"], ["--attacker", "nagging"], ["--probe", "mask"], ["--synonyms", "own.json"]]
+    assert [setups(), setups("--limit", "4"), setups("--set", "top_k=5")] == [1, 1, 1]
+    assert [setups(*options) for options in others] == list(range(2, 11))
+    assert evaluate("--attacks", "textbugger", "--limit", "3")[0]["n"] == 3
+    assert not any("film" in file.read_text() for file in Path("runs/results").rglob("*.json*"))
+
+
+def test_costs_are_means_over_the_attacks_that_succeeded():
+    outcomes = [
+        Outcome(0, 0.25, 0, 0, queries=10, modification_rate=0.1, levenshtein=1),
+        Outcome(1, 0.0, 0, 0, queries=30, modification_rate=0.3, levenshtein=5),
+        Outcome(2, 0.75, 1, 0, queries=80, modification_rate=0.9, levenshtein=9),
+        Outcome(3, 0.0, 0, 0),
+    ]
+    result = summarise(Setup("sst2", "reg_as", "", "", "int8", 0, 4, attack="pwws"), outcomes)
+    assert (result.n, result.fresh_draws, result.openattack, result.first_flip, result.mean_queries) == (
+        4,
+        25,
+        25,
+        0,
+        40,
+    )
+    assert {name: (cost.mean, cost.n, cost.interval) for name, cost in result.successes.items()} == {
+        "modification_rate": (20, 2, (10, 30)),
+        "levenshtein": (3, 2, (1, 5)),
+        "queries": (20, 2, (10, 30)),
+    }
+
+
+def test_noise_matches_the_defended_models_validation_accuracy(train, capsys):
+    train("--model", "orig", "--epochs", "40")
+    assert train("--model", "noise") == 2 and "no file named validation" in capsys.readouterr().err
+    shutil.copy("data/train.csv", "data/validation.csv")
+    train("--model", "as", "--start-from", "runs/1/sst2/orig")
+    card = Path("runs/1/sst2/as/card.json")
+    card.write_text(card.read_text().replace('"noise": 0.0', '"noise": 2.0'))  # so that it loses some accuracy
+    assert train("--model", "noise", "--match", "runs/1/sst2/as") == 0
+    noise = checkpoint.read_card(Path("runs/1/sst2/noise"))
+    assert noise.accuracy["validation"]["percent"] == pytest.approx(noise.training["match"]["percent"], abs=5)
+    assert noise.training["match"]["percent"] < 90 and noise.noise > 1
+
+
+def test_few_models_stay_loaded_however_many_are_tried(train):
+    train("--model", "orig")
+    for number in range(store.MOST_KEPT + 3):
+        shutil.copytree("runs/1", f"copy{number}")
+        hwdemo.compare("good", models=["orig"], checkpoints=f"copy{number}")
+    gc.collect()
+    assert sum("copy" in str(folder) for folder, _ in store._alive) == store.MOST_KEPT
+    assert store.get_classifier(TASKS["sst2"], "orig", "copy0").card.model == "orig"
+
+
+def test_from_a_small_csv_with_three_classes_to_a_served_comparison(train, visit):
+    moods = {"good": "Glad", "bad": "<b>Cross</b>", "dull": "bored"}
+    Path("moods.csv").write_text(
+        "Note;Mood\n" + "".join(f"the film was {w} {w};{mood}\n" for w, mood in moods.items()) * 40
+    )
+    own = ["--task", "moods", "--data", "moods.csv", "--text-column", "note", "--label-column", "mood"]
+    assert train(*own, "--model", "orig", "--epochs", "40") == train(*own, "--start-from", "runs/1/moods/orig") == 0
+    Path("pairs.csv").write_text("premise,hypothesis,label\n" + "a film,good,yes\nthe plot,bad,no\n" * 4)
+    assert train("--task", "pairs", "--data", "pairs.csv") == 0
+    assert main(["evaluate", *own, "--checkpoints", "runs/1", "--limit", "3"]) == 0
+    with serving(Path("runs/1").resolve()) as (address, _):
+        page = visit(address)
+        page.locator("#text textarea").fill("the film was bad bad")
+        press(page, "Attack")
+        finish(page)
+        expect(page.locator("[data-model=orig] .hw-answer b").first).to_have_text("<b>cross</b>")
+        expect(page.locator(".hw-verdict")).to_have_count(2)
+
+        page.get_by_label("pairs").check()
+        page.get_by_label("Premise, which").fill("a fine film")
+        page.get_by_label("Hypothesis").fill("the plot was good")
+        press(page, "Attack")
+        expect(page.locator(".hw-caption")).to_have_text("Premise: a fine film")
+        expect(page.locator(".hw-verdict")).to_have_count(1)
+        page.close()
+    first, second = hwdemo.predict(["good"] * 2, "pairs", premises=["a film", "dull"], checkpoints="runs/1")
+    assert first.keys() == {"no", "yes"} and first != second

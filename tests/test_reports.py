@@ -1,0 +1,77 @@
+"""The docs, the committed results and the checkpoints must agree."""
+
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from hwdemo import catalog
+from hwdemo.arguments import build_parser
+from hwdemo.experiments import results
+from hwdemo.experiments.results import Outcome, Setup
+from hwdemo.reporting import claims, documents, lab
+from hwdemo.reporting.measured import Measured
+from hwdemo.tasks import ATTACKERS, ATTACKS, MODELS, TASKS
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+
+
+def store(root, model, scores, attack="pwws", attacker="standard"):
+    setup = Setup("sst2", model, "", "", "int8", 0, 32, attack=attack, attacker=attacker)
+    results.append(root, setup, [Outcome(row, score, score, score, queries=5) for row, score in enumerate(scores)])
+
+
+def test_the_docs_tables_are_those_of_the_committed_results():
+    measured, texts = Measured(), [page.read_text() for page in PAGES]
+    assert [documents.refresh(text, measured) for text in texts] == texts, "Run python scripts/report.py"
+    assert all(f"<!-- {name} -->" in "".join(texts) for name in documents.BLOCKS)
+
+
+def test_the_committed_results_are_those_of_the_shipped_checkpoints():
+    cells = Measured().cells
+    for setup in (cell.setup for cell in cells):
+        folder = catalog.find(setup.task, setup.model)
+        assert setup.checkpoint == catalog.fingerprint(folder)
+        assert setup.source in (None, catalog.fingerprint(catalog.find(setup.task, "orig")))
+        assert setup.data == catalog.read_fields(folder)["data"]["test"]["sha256"]
+    assert cells and sum(file.stat().st_size for file in catalog.SHIPPED.rglob("*")) < 60e6
+
+
+def test_the_shipped_noise_matches_the_shipped_defence():
+    noise = catalog.read_fields(catalog.find("sst2", "noise"))
+    assert noise["training"]["match"]["checkpoint"] == catalog.fingerprint(catalog.find("sst2", "reg_as"))
+
+
+def test_the_worst_case_is_taken_row_by_row_and_differences_are_paired(tmp_path):
+    for attacker in ATTACKERS:
+        store(
+            tmp_path, "reg_as", {"standard": [0, 1, 1], "transfer": [1, 0.5]}.get(attacker, [1, 1]), attacker=attacker
+        )
+        store(tmp_path, "noise", [0.25, 0.75], attacker=attacker)
+    worst = lab.lines(Measured(tmp_path), "pwws")[lab.WORST]
+    assert [(found.mean, found.n) for found in worst.accuracies] == [(25, 2), (50, 2)]
+    assert worst.difference.interval == (-25, -25)
+
+
+@pytest.mark.parametrize(
+    ("scores", "verdict"), [([1] * 20, "reproduced"), ([0] * 20, "contradicted"), ([0, 1] * 10, "not shown")]
+)
+def test_a_claim_is_judged_by_its_intervals(tmp_path, scores, verdict):
+    for attack in ATTACKS:
+        store(tmp_path, "orig", [0.5] * 20, attack)
+        store(tmp_path, "reg_as", scores, attack)
+    assert [claim.verdict for claim in claims.claims(Measured(tmp_path))[:2]] == [verdict, "not measured"]
+
+
+def test_the_full_grid_trains_and_evaluates_every_model_of_the_paper(tmp_path):
+    command = [sys.executable, ROOT / "scripts/reproduce.py", "--full", "--parts", "paper", "--list", "--out", tmp_path]
+    jobs = [
+        build_parser().parse_args(shlex.split(line)[1:])
+        for line in subprocess.check_output(command, text=True).splitlines()
+    ]
+    grid = {(task, model) for task in TASKS for model in MODELS if model != "noise"}
+    assert {(job.task, job.model) for job in jobs if job.command == "train" and job.recipe == "paper"} == grid
+    assert {(job.task, *job.models) for job in jobs if job.command == "evaluate" and not job.limit} == grid
