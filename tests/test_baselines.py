@@ -51,8 +51,8 @@ def test_fgm_adds_the_loss_one_step_uphill(tiny):
 
 def test_mixup_mixes_hidden_states_and_labels_in_one_proportion(tiny):
     model, batch = prepare(tiny, "mixup")
-    model.DEPTHS, model.ALPHA, rng = (1.0,), 2, np.random.default_rng(4)
-    logits, loss = model(batch, [np.random.default_rng(4)], LABELS)
+    model.DEPTHS, model.ALPHA, rng = (1.0,), 2, np.random.default_rng(0)
+    logits, loss = model(batch, [np.random.default_rng(0)], LABELS)
     _, share, partners = rng.choice((1.0,)), rng.beta(2, 2), rng.permutation(3)
     summary, truth = model.bert.encode(model.bert.words(batch.ids), batch, batch.starts), F.one_hot(LABELS).float()
     mixed, soft = (share * x + (1 - share) * x[partners] for x in (summary, truth))

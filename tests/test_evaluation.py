@@ -130,7 +130,7 @@ def test_noise_matches_the_defended_models_validation_accuracy(train, capsys):
     shutil.copy("data/train.csv", "data/validation.csv")
     train("--model", "as", "--start-from", "runs/1/sst2/orig")
     card = Path("runs/1/sst2/as/card.json")
-    card.write_text(card.read_text().replace('"noise": 0.0', '"noise": 2.0'))  # so that it loses some accuracy
+    card.write_text(card.read_text().replace('"noise": 0.0', '"noise": 3.0'))  # so that it loses some accuracy
     assert train("--model", "noise", "--match", "runs/1/sst2/as") == 0
     noise = checkpoint.read_card(Path("runs/1/sst2/noise"))
     assert noise.accuracy["validation"]["percent"] == pytest.approx(noise.training["match"]["percent"], abs=5)

@@ -78,7 +78,7 @@ CHART_TITLES = {
     "attention": ("Attention Shuffle", "In each row the strongest weights change places. A dot marks one that moved."),
     "spread": (
         "Ranks",
-        "The words stand in ORIG’s order. If the defence hid nothing, each dot would be in its diamond.",
+        "In ORIG’s order. If the defence hid nothing, each dot would be in its diamond.",
     ),
     "accuracies": ("Accuracy under attack", "The shipped checkpoints against the paper’s attackers, in percent."),
     "attackers": ("Attackers who know", "On SST-2: is the defence more than noise of the same clean accuracy?"),

@@ -1,22 +1,17 @@
 """The served page, with a headless Chromium on the same cores."""
 
-import os
 import re
-import shutil
-import socket
-import subprocess
-import sys
 import time
 from pathlib import Path
 from statistics import median
 
 from gradio_client import Client
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
 
 import hwdemo
 from benchmarks.report import Target
+from benchmarks.server import started, visited
 
-APP = Path(__file__).resolve().parents[2] / "app.py"
 # Clicks Attack, and gives the milliseconds to the first change and to both verdicts, and the lanes' own seconds.
 RACE = """() => new Promise(resolve => {
     const race = document.querySelector('#race'), start = performance.now();
@@ -36,31 +31,19 @@ RACE = """() => new Promise(resolve => {
 
 
 def served(texts: list[str]) -> list[Target]:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    address, began = f"http://127.0.0.1:{port}/", time.perf_counter()
-    environment = os.environ | {"GRADIO_SERVER_PORT": str(port), "PYTHONUNBUFFERED": "1"}
-    with subprocess.Popen([sys.executable, APP], env=environment, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            assert server.stdout
-            next(line for line in server.stdout if "Running on" in line)
-            Client(address, verbose=False, analytics_enabled=False).predict(text=texts[0], api_name="/compare")
-            start = time.perf_counter() - began
-            with sync_playwright() as playwright:
-                browser = playwright.chromium.launch(
-                    executable_path=shutil.which(os.environ.get("CHROMIUM", "chromium"))
-                )
-                page = browser.new_page()
-                page.goto(address)
-                targets = _races(page, texts)
-                page.get_by_label("TextBugger", exact=True).check()
-                longest = " ".join(texts).split()[:90]
-                _race(page, " ".join(longest))
-            memory = _peak_memory(server.pid)
-        finally:
-            server.terminate()
+    began = time.perf_counter()
+    with started(ready=False) as (address, process):
+        up = time.perf_counter() - began
+        Client(address, verbose=False, analytics_enabled=False).predict(text=texts[0], api_name="/compare")
+        start = time.perf_counter() - began
+        with visited(address) as page:
+            targets = _races(page, texts)
+            page.get_by_label("TextBugger", exact=True).check()
+            _race(page, " ".join(" ".join(texts).split()[:90]))
+        memory = _peak_memory(process)
     return [
         *targets,
+        ("a warm start to the page", f"{up:.1f} s", "", ""),
         ("a warm start to the first answer", f"{start:.1f} s", "", "15 s"),
         ("the server's peak memory", memory, "≤ 2 GB", ""),
     ]
