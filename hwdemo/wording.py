@@ -80,6 +80,11 @@ def notes(comparison: Comparison) -> tuple[str, ...]:
         found.append("There is no word to attack: attacks leave stop words, numbers, symbols and other scripts alone.")
     runs = comparison.runs
     found += [changed(run.model, run.changed_settings) for run in runs if run.changed_settings]
+    found += [
+        f"The server’s limit on queries cut short the attack on {MODELS[run.model]}."
+        for run in runs
+        if run.stop == "budget" and comparison.budget is None
+    ]
     if (comparison.attack, comparison.probe) == ("textbugger", "mask"):
         found.append("TextBugger deletes a word to probe it, so the [MASK] probe changes nothing here.")
     if len({run.label for run in runs if run.label}) > 1:

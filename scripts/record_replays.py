@@ -14,7 +14,7 @@ from hwdemo.tasks import ATTACKS
 
 
 def main(checkpoints: Path | None) -> None:
-    folder = checkpoints / "replays" if checkpoints else recordings.SHIPPED
+    folder = recordings.folder_for(checkpoints)
     for task in served_tasks(checkpoints):
         models = default_models(task, checkpoints)
         records = [

@@ -110,6 +110,7 @@ def test_a_run_that_reaches_the_servers_limit_is_no_win(address, monkeypatch):
     monkeypatch.setattr(jobs, "MOST_QUERIES", 6)
     record = connect(address).predict(text=REVIEW, api_name="/compare")
     assert [(run["queries"], run["stop"]) for run in record["runs"]] == [(6, "budget")] * 2
+    assert "cut short the attack on REG+AS" in record["notes"][-1]
 
 
 def test_routes_that_touch_files_are_closed_and_a_request_has_a_size(address):

@@ -14,7 +14,6 @@ import gradio as gr
 import pytest
 from huggingface_hub import HfApi, RepoCard
 from more_itertools import last
-from spaces.zero import wrappers
 from visiting import REVIEW, connect, serving, timeless
 
 import hwdemo
@@ -32,11 +31,13 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*fork")
 @pytest.fixture
 def zero_gpu(monkeypatch):
     """The device, and the scheduler that lends it the GPU."""
+    monkeypatch.setitem(sys.modules, "spaces.zero.torch", Mock(size=lambda: 0))  # it needs CUDA
+    from spaces.zero import wrappers
+
     scheduler, workers, start = Mock(), [], wrappers.Worker
     scheduler.schedule.return_value = SimpleNamespace(allowToken="", nvidiaIndex=0, nvidiaUUID="", idle=True)
     scheduler.get_duration_seconds.return_value = 600
     monkeypatch.setattr(wrappers, "client", scheduler)
-    monkeypatch.setattr(wrappers, "torch", Mock(size=lambda: 0))
     monkeypatch.setattr(start, "_close_on_exit", lambda worker: workers.append(worker))
     yield on_zero_gpu(lambda task: wrappers.generator_function_wrapper(task, 30, None)), scheduler
     for worker in workers:

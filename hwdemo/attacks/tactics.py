@@ -41,7 +41,7 @@ class Confirming(Tactic):
 
     def check(self, draft: Draft) -> int:
         answer = super().check(draft)
-        again = (self.search.ask([draft]).argmax() for _ in range(self.draws))
+        again = (int(self.search.ask([draft]).argmax()) for _ in range(self.draws))
         return self.label if answer == self.label or self.label in again else answer
 
 

@@ -43,7 +43,8 @@ class Card:
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> "Card":
-        return cls(**fields | {"defence": Defence(**fields["defence"])})
+        named: dict[str, Any] = fields | {"defence": Defence(**fields["defence"])}
+        return cls(**named)
 
 
 def read_card(folder: Path) -> Card:

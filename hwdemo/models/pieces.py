@@ -66,7 +66,7 @@ class Pieces:
         return [*ids, self.sep_id]
 
     def spell(self, piece: int) -> str:
-        return self._tokenizer.id_to_token(piece)
+        return self._tokenizer.id_to_token(piece) or ""
 
     def cut(self, text: str) -> str:
         """A data set's row, shortened to MAX_PIECES. Of a premise and its hypothesis, the longer gives way."""

@@ -36,7 +36,7 @@ def substitute_randomly(text: str, rng: Generator, neighbours: Neighbours = near
     replaceable = [number for number, key in enumerate(keys) if neighbours(key)]
     for number in rng.permutation(replaceable)[: rng.integers(2, max(2, len(words) // 4) + 1)]:
         others = neighbours(keys[number])
-        keys[number] = others[rng.integers(len(others))]
+        keys[number] = others[int(rng.integers(len(others)))]
     return rewrite(text, words, keys)
 
 

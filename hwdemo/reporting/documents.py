@@ -25,8 +25,7 @@ def _beside(ours: Estimate | None, theirs: float | None, brief: bool = False) ->
 
 
 def _accuracy(measured: Measured, task: str, defender: Defender, attack: str, brief: bool = False) -> str:
-    result = measured.result(task, defender, attack)
-    return _beside(result and result.accuracy(), paper.accuracy(task, defender.model, attack), brief)
+    return _beside(measured.accuracy(task, defender, attack), paper.accuracy(task, defender.model, attack), brief)
 
 
 def _counts(measured: Measured, task: str, defender: Defender) -> str:

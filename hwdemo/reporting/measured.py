@@ -77,6 +77,10 @@ class Measured:
         cell = self.find(task, defender.model, attack, defender.settings)
         return cell.result if cell else None
 
+    def accuracy(self, task: str, defender: Defender, attack: str, rule: str = "fresh_draws") -> Estimate | None:
+        result = self.result(task, defender, attack)
+        return result.accuracy(rule) if result else None
+
 
 def difference(first: Scores, second: Scores) -> Estimate:
     """First less second, in points, paired over the rows that both have."""

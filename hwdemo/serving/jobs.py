@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from hwdemo import wording
 from hwdemo.attacks.ranking import rank_targets
 from hwdemo.attacks.stock import STOP_WORDS
 from hwdemo.comparing import load_models, make_plan, run_request
@@ -23,7 +24,8 @@ def race(cancel: Cancel, request: Request) -> Iterator[Comparison]:
     asked = request.options.budget
     limited = replace(request, options=replace(request.options, budget=asked or MOST_QUERIES))
     for comparison in run_request(limited, cancel):
-        yield replace(comparison, budget=asked)
+        comparison = replace(comparison, budget=asked)
+        yield replace(comparison, notes=wording.notes(comparison))
 
 
 def inside(_: Cancel, request: Request, number: int) -> Iterator[Draw]:

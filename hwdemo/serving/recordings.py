@@ -13,6 +13,10 @@ FORMAT_VERSION = 1
 SHIPPED = catalog.shipped("replays")
 
 
+def folder_for(checkpoints: catalog.Root) -> Path:
+    return Path(checkpoints, "replays") if checkpoints else SHIPPED
+
+
 def _fingerprints(task: str, models: Iterable[str], checkpoints: catalog.Root) -> dict[str, str]:
     return {model: catalog.fingerprint(catalog.find(task, model, checkpoints)) for model in models}
 
@@ -28,7 +32,7 @@ def save(folder: Path, records: list[Comparison], checkpoints: catalog.Root) -> 
 def find(request: Request) -> Comparison | None:
     """The record of just this request, if it was made with these very checkpoints."""
     name = f"{request.task.name}.jsonl"
-    files = [folder / name for folder in (Path(request.checkpoints or SHIPPED) / "replays", SHIPPED)]
+    files = [folder_for(request.checkpoints) / name, SHIPPED / name]
     if (request.options, request.label, request.attacker) != (Options(), None, "standard"):
         return None
     expected = list(_fingerprints(request.task.name, request.models, request.checkpoints).items())

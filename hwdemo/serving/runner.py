@@ -49,7 +49,8 @@ class Runner:
 
     def follow(self, visitor: object, work: Callable[[Cancel], Iterator[Any]]) -> Iterator[Any]:
         """Yield `Waiting`, then the work's latest update, once a frame; the last yield is its result."""
-        ticket, cancel, latest = self.line.join(visitor), Event(), []
+        ticket, cancel = self.line.join(visitor), Event()
+        latest: list[Any] = []
         self._stops[cancel] = visitor
 
         def serve() -> None:

@@ -13,9 +13,9 @@ Updates = dict[Any, Any]
 
 # Values arrive as the browser sent them, and our own checks judge them. Gradio's would need a session's state.
 _PRIVATE: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden", "preprocess": False}
-INSTANT = _PRIVATE | {"queue": False}
-LIGHT = _PRIVATE | {"concurrency_id": "light", "concurrency_limit": 2}  # work that needs no model
-QUEUED = _PRIVATE | {"concurrency_limit": None}  # our own queue bounds these
+INSTANT: dict[str, Any] = _PRIVATE | {"queue": False}
+LIGHT: dict[str, Any] = _PRIVATE | {"concurrency_id": "light", "concurrency_limit": 2}  # work that needs no model
+QUEUED: dict[str, Any] = _PRIVATE | {"concurrency_limit": None}  # our own queue bounds these
 IN_BROWSER: dict[str, Any] = {"fn": None, "api_visibility": "private"}
 
 

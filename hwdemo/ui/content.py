@@ -104,7 +104,8 @@ SPREAD = (
 BY_HAND = f"<p>Be the attacker: change the text and ask again. A random model gives {DRAWS} fresh answers.</p>"
 ROWS = (
     f"<p>Attack up to {MOST_UPLOAD_ROWS} labelled rows of your own, with the choices above. The usual columns are "
-    "<code>text</code> and <code>label</code>, and <code>premise</code> where the task has one. The file is not kept.</p>"
+    "<code>text</code> and <code>label</code>, and <code>premise</code> where the task has one. "
+    "The file is not kept.</p>"
     f"<label class='hw-file'>CSV, TSV, JSON Lines, Parquet or xlsx, up to {MOST_UPLOAD_BYTES // 10**6} MB "
     "<input type='file' accept='.csv,.tsv,.jsonl,.parquet,.xlsx,.gz'></label>"
 )

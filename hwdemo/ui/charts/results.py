@@ -17,6 +17,7 @@ OURS = {"color": COLOURS["reg_as"], "size": 9}
 THEIRS = {"color": COLOURS["orig"], "size": 10, "symbol": "diamond-open", "line": {"width": 2}}
 SOURCES = (("ours, with a 95% interval", OURS), ("the paper’s", THEIRS))
 ROW_PIXELS = 30
+NOTHING = (None,)  # keeps an empty trace, and so its panel and its legend
 
 Value = Estimate | float | None
 
@@ -28,7 +29,7 @@ class Panel(NamedTuple):
 
 def accuracies(measured: Measured, task: str, rule: str) -> go.Figure:
     def panel(attack: str) -> Panel:
-        ours = [(result := measured.result(task, d, attack)) and result.accuracy(rule) for d in DEFENDERS]
+        ours = [measured.accuracy(task, d, attack, rule) for d in DEFENDERS]
         return Panel(ATTACKS[attack], (ours, [paper.accuracy(task, d.model, attack) for d in DEFENDERS]))
 
     return _dots([d.title for d in DEFENDERS], list(map(panel, ATTACKS)), SOURCES, most=100)
@@ -36,7 +37,7 @@ def accuracies(measured: Measured, task: str, rule: str) -> go.Figure:
 
 def costs(measured: Measured, task: str, attack: str) -> go.Figure:
     def panel(kind: str) -> Panel:
-        ours = [(result := measured.result(task, d, attack)) and result.successes.get(kind) for d in DEFENDERS]
+        ours = [result.successes.get(kind) if (result := measured.result(task, d, attack)) else None for d in DEFENDERS]
         return Panel(paper.COSTS[kind], (ours, [paper.cost(task, d.model, attack, kind) for d in DEFENDERS]))
 
     return _dots([d.title for d in DEFENDERS], list(map(panel, paper.COSTS)), SOURCES)
@@ -60,8 +61,8 @@ def attackers(measured: Measured, rule: str) -> go.Figure:
 
 def trade_off(measured: Measured, task: str, rule: str) -> go.Figure:
     def ours(defender: Defender) -> Sequence[float | None]:
-        results = (measured.result(task, defender, attack) for attack in ("none", *ATTACKS))
-        return [result.accuracy(rule).mean if result else None for result in results]
+        found = (measured.accuracy(task, defender, attack, rule) for attack in ("none", *ATTACKS))
+        return [accuracy.mean if accuracy else None for accuracy in found]
 
     def theirs(defender: Defender) -> Sequence[float | None]:
         return [None if defender.settings else paper.accuracy(task, defender.model, a) for a in ("none", *ATTACKS)]
@@ -73,8 +74,8 @@ def trade_off(measured: Measured, task: str, rule: str) -> go.Figure:
         traces.append(
             {
                 "name": name if points else f"{name}: not measured",
-                "x": [x for x, _ in points.values()] or [None],
-                "y": [y for _, y in points.values()] or [None],
+                "x": [x for x, _ in points.values()] or NOTHING,
+                "y": [y for _, y in points.values()] or NOTHING,
                 "text": list(points),
                 "hovertext": [f"{title}, {name}: clean {x:.1f}, attacked {y:.1f}" for title, (x, y) in points.items()],
                 "mode": "markers+text",
@@ -124,8 +125,8 @@ def _series(values: Mapping[float, Estimate | float], name: str, marker: Part) -
     }
     return {
         "name": name,
-        "x": [value.mean for value in found] or [None],
-        "y": list(values) or [None],
+        "x": [value.mean for value in found] or NOTHING,
+        "y": list(values) or NOTHING,
         "mode": "markers",
         "marker": marker,
         "error_x": bars | {"color": marker["color"], "width": 0, "visible": any(value.interval for value in found)},
