@@ -26,8 +26,8 @@ class Page:
         with gr.Blocks(title=content.TITLE, analytics_enabled=False) as self.blocks:
             gr.HTML(content.HEADING, elem_id="heading", padding=False)
             controls = Controls(checkpoints)
-            with gr.Tabs(elem_id="tabs") as tabs:
-                with gr.Tab("Race", id="race"):
+            with gr.Tabs(elem_id="tabs"):
+                with gr.Tab("Race"):
                     race = RaceTab(controls, runner)
                 with gr.Tab("Inside the defence") as tab:
                     InsideTab(controls, runner, tab)
@@ -41,7 +41,7 @@ class Page:
                     ResultsTab(tab)
             gr.HTML(f"<p class='hw-faint'>{content.FOOTER}</p>", padding=False, elem_id="about")
             controls.connect(self.blocks)
-            race.connect(tabs)
+            race.connect()
             controls.stop.click(self.cancel, **INSTANT)
             self.blocks.unload(self.cancel)
             gr.api(self.compare, api_name="compare", concurrency_limit=None)

@@ -18,7 +18,7 @@ from hwdemo.serving import recordings, uploads
 from hwdemo.serving.runner import FRAME_SECONDS, Runner
 from hwdemo.tasks import ATTACKS
 from hwdemo.ui import charts, content, exports, panels
-from hwdemo.ui.common import IN_BROWSER, INSTANT, LIGHT, QUEUED, Updates, add_chart, present
+from hwdemo.ui.common import IN_BROWSER, LIGHT, QUEUED, Updates, add_chart, present
 from hwdemo.ui.controls import Controls
 from hwdemo.ui.form import to_link
 from hwdemo.ui.styles import read_asset
@@ -49,29 +49,34 @@ class RaceTab:
                 self.plots = {add_chart(draw.__name__): draw for draw in charts.VIEWS}
         self.records, self.parcel = gr.Textbox(visible=False), gr.Textbox(visible=False)
 
-    def connect(self, tabs: gr.Tabs) -> None:
-        controls, buttons = self.controls, [self.controls.start, self.controls.stop]
-        live = [self.error, self.race, self.views, *self.plots]
-        results = [*live, self.summary, self.shown, self.records, *self.actions.values()]
-        begin = "(...values) => (hw.begin(), values)"
-        triggers = [controls.start.click, controls.fields["text"].submit, controls.fields["premise"].submit]
-        gr.on(triggers, self.run, controls.inputs, [*results, *buttons, tabs], js=begin, **QUEUED).then(
-            lambda: self._buttons(False), None, buttons, **INSTANT
-        )
-        self.tabs, kept = tabs, [self.records, self.shown]
-        self.shown.input(self.show, kept, live, js=begin, **LIGHT)
+    def connect(self) -> None:
+        """Gradio's cost for each frame grows with an event's inputs and outputs, and it shares the models' cores.
+
+        So the controls travel as one value, page.js enables the buttons, and the progress timer, which runs even when
+        it is hidden, belongs to a component that is never drawn.
+        """
+        controls, form = self.controls, gr.Textbox(visible=False)
+        drawn = [self.error, self.race, self.views, *self.plots]
+        results, kept = [*drawn, self.summary, self.shown, self.records], [self.records, self.shown]
+        settle: dict[str, Any] = {"inputs": self.records, "js": "records => hw.settle(records)", **IN_BROWSER}
         delivered: dict[str, Any] = {"inputs": self.parcel, "js": "parcel => hw.deliver(parcel)", **IN_BROWSER}
+
+        triggers = [controls.start.click, controls.fields["text"].submit, controls.fields["premise"].submit]
+        begin = f"(...values) => (hw.begin(), JSON.stringify(values.slice(0, {len(controls.inputs)})))"
+        begun = gr.on(triggers, inputs=controls.inputs, outputs=form, js=begin, **IN_BROWSER)
+        begun.then(self.run, form, results, show_progress_on=form, **QUEUED).then(**settle)
+        self.shown.input(self.show, kept, drawn, js="(...values) => (hw.player.close(), values)", **LIGHT)
         for name, button in self.actions.items():
             button.click(partial(self.export, name), kept, [self.error, self.parcel], **LIGHT).success(**delivered)
         choose = "async () => (hw.player.close(), [await hw.read('#opener')])"
-        self.opener.upload(self.open, self.parcel, [*results, self.parcel], js=choose, **LIGHT).success(**delivered)
+        opened = self.opener.upload(self.open, self.parcel, [*results, self.parcel], js=choose, **LIGHT)
+        opened.success(**delivered).then(**settle)
 
-    def run(self, request: gr.Request, *values: Any) -> Iterator[Updates]:
-        yield {self.tabs: gr.update(selected="race"), self.error: ""} | self._buttons(True)
+    def run(self, request: gr.Request, form: str) -> Iterator[Updates]:
         started, drawn_at, latest = False, time.monotonic(), None
 
         def updates() -> Iterator[Any]:
-            requests = self.controls.requests(values)
+            requests = self.controls.requests(json.loads(form))
             recorded = [] if self.runner.line.is_open else list(filter(None, map(recordings.find, requests)))
             if len(recorded) == len(requests):
                 yield from ((comparisons, content.RECORDED) for comparisons in _play(recorded))
@@ -116,7 +121,7 @@ class RaceTab:
     def open(self, payload: str) -> Iterator[Updates]:
         def show(comparison: Comparison) -> Updates:
             parcel = json.dumps({"frames": panels.frames(comparison, content.OPENED), "play": False})
-            return self._clear() | self._finish([comparison], content.OPENED) | {self.parcel: parcel}
+            return self._finish([comparison], content.OPENED) | {self.parcel: parcel}
 
         for updates in present(self.error, lambda: iter([open_record(uploads.receive(payload)[1])]), show):
             yield {self.parcel: ""} | updates
@@ -130,15 +135,8 @@ class RaceTab:
             if cancel.is_set():
                 return
 
-    def _buttons(self, running: bool) -> Updates:
-        return {
-            self.controls.start: gr.update(interactive=not running),
-            self.controls.stop: gr.update(interactive=running),
-        }
-
     def _clear(self) -> Updates:
-        hidden = {part: gr.update(visible=False) for part in (self.summary, self.shown, self.views)}
-        return hidden | {button: gr.update(interactive=False) for button in self.actions.values()}
+        return {part: gr.update(visible=False) for part in (self.summary, self.shown, self.views)} | {self.records: ""}
 
     def _draw(self, comparison: Comparison) -> Updates:
         return {self.views: gr.update(visible=True)} | {plot: draw(comparison) for plot, draw in self.plots.items()}
@@ -149,7 +147,6 @@ class RaceTab:
         return (
             {self.race: panels.race(comparisons[-1], label), self.records: json.dumps(kept)}
             | self._draw(comparisons[-1])
-            | {button: gr.update(interactive=True) for button in self.actions.values()}
             | {self.summary: gr.update(value=panels.summary(comparisons), visible=several)}
             | {self.shown: gr.update(choices=choices, value=comparisons[-1].attack, visible=several)}
         )

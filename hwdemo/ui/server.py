@@ -19,6 +19,7 @@ from hwdemo.ui.gate import Gate
 from hwdemo.ui.page import Page
 from hwdemo.ui.styles import read_asset, stylesheet
 
+POLL_SECONDS = 0.02  # Gradio polls its queue a thousand times a second, which takes 8% of a core
 SPARE_THREADS = 32  # beyond one for each place in the queue
 SESSIONS_KEPT = 32  # Gradio copies the page's layout for each; we keep nothing in them
 
@@ -27,7 +28,9 @@ def launch(page: Page) -> str:
     """Start the server and return its address."""
     threads = page.runner.line.most_waiting + SPARE_THREADS
     page.blocks.max_threads = threads
-    _, address, _ = page.blocks.queue(api_open=False, max_size=4 * threads).launch(
+    queue = page.blocks.queue(api_open=False, max_size=4 * threads)._queue
+    queue.sleep_when_free = queue.progress_update_sleep_when_free = POLL_SECONDS
+    _, address, _ = page.blocks.launch(
         theme=gr.themes.Default(primary_hue="zinc", font=["system-ui", "sans-serif"]),
         css=stylesheet(),
         head=f"<script>{read_asset('player.js')}{read_asset('page.js')}</script>",

@@ -52,7 +52,7 @@ hw.theme = () => document.body.classList.toggle("dark");
 hw.present = () => {
   const on = document.documentElement.classList.toggle("hw-present");
   document.querySelector("[data-do=present]").ariaPressed = on;
-  if (on) document.querySelector("#tabs [role=tab]")?.click();
+  if (on) hw.showRace();
   hw.refit();
 };
 
@@ -69,9 +69,22 @@ hw.nextExample = () => {
   examples[(shown + 1) % examples.length]?.click();
 };
 
+hw.showRace = () => document.querySelector("#tabs [role=tab][aria-selected=false]:first-child")?.click();
+
+hw.enable = (selector, on) => document.querySelectorAll(selector).forEach((button) => (button.disabled = !on));
+
 hw.begin = () => {
   hw.player.close();
+  hw.showRace();
+  hw.enable("#start, #sharing button", false);
+  hw.enable("#stop", true);
   document.querySelector("#race")?.scrollIntoView({ block: "nearest" });
+};
+
+hw.settle = (records) => {
+  hw.enable("#start", true);
+  hw.enable("#stop", false);
+  hw.enable("#sharing button", records);
 };
 
 // A chart can scroll sideways, so the keyboard must reach it.
