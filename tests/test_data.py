@@ -126,3 +126,9 @@ def test_a_users_own_classes(tmp_path, cells, named, labels, numbers):
     task = discover_task("mine", tmp_path / "a.csv", Names(), named)
     assert (task.labels, task.pair) == (labels, False)
     assert load_splits(task, tmp_path / "a.csv", "train")["train"].labels == numbers
+
+
+def test_a_stray_full_stop_makes_no_new_class(tmp_path):
+    (tmp_path / "a.csv").write_text("text,label\na,ham\nb,spam\nc,Spam.\n")
+    with pytest.raises(InputError, match=r"'spam' and 'spam\.'"):
+        discover_task("mine", tmp_path / "a.csv", Names())

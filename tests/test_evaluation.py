@@ -16,6 +16,7 @@ from visiting import finish, press, serving
 
 import hwdemo
 from hwdemo.cli import main
+from hwdemo.examples import EXAMPLES
 from hwdemo.experiments import evaluation, results
 from hwdemo.experiments.results import Outcome, Setup
 from hwdemo.experiments.summary import summarise
@@ -154,23 +155,30 @@ def test_from_a_small_csv_with_three_classes_to_a_served_comparison(train, visit
     )
     own = ["--task", "moods", "--data", "moods.csv", "--text-column", "note", "--label-column", "mood"]
     assert train(*own, "--model", "orig", "--epochs", "40") == train(*own, "--start-from", "runs/1/moods/orig") == 0
-    Path("pairs.csv").write_text("premise,hypothesis,label\n" + "a film,good,yes\nthe plot,bad,no\n" * 4)
-    assert train("--task", "pairs", "--data", "pairs.csv") == 0
+    Path("pairs.csv").write_text("premise,hypothesis,label\n" + "a film,good,neutral\nthe plot,bad,entailment\n" * 4)
+    for task in ("snli", "pairs"):
+        assert train("--task", task, "--data", "pairs.csv") == 0
     assert main(["evaluate", *own, "--checkpoints", "runs/1", "--limit", "3"]) == 0
+    assert (
+        main(["evaluate", "--task", "snli", "--data", "pairs.csv", "--checkpoints", "runs/1", "--models", "reg_as"])
+        == 0
+    )
+    first, second = hwdemo.predict(["good"] * 2, "pairs", premises=["a film", "dull"], checkpoints="runs/1")
+    assert first.keys() == {"entailment", "neutral"} and first != second
+
     with serving(Path("runs/1").resolve()) as (address, _):
-        page = visit(address)
-        page.locator("#text textarea").fill("the film was bad bad")
+        page, (hypothesis, premise) = visit(address), EXAMPLES["snli"][1]
+        page.locator(".hw-examples").get_by_text(hypothesis).click()
+        expect(page.get_by_label("Premise, which")).to_have_value(premise)
         press(page, "Attack")
         finish(page)
+        expect(page.locator(".hw-caption")).to_have_text(f"Premise: {premise}")
+        expect(page.locator(".hw-verdict")).to_have_count(1)
+
+        page.get_by_label("moods").check()
+        page.get_by_label("Your text").fill("the film was bad bad")
+        expect(page.locator("#premise, .hw-examples").locator("visible=true")).to_have_count(0)
+        press(page, "Attack")
         expect(page.locator("[data-model=orig] .hw-answer b").first).to_have_text("<b>cross</b>")
         expect(page.locator(".hw-verdict")).to_have_count(2)
-
-        page.get_by_label("pairs").check()
-        page.get_by_label("Premise, which").fill("a fine film")
-        page.get_by_label("Hypothesis").fill("the plot was good")
-        press(page, "Attack")
-        expect(page.locator(".hw-caption")).to_have_text("Premise: a fine film")
-        expect(page.locator(".hw-verdict")).to_have_count(1)
         page.close()
-    first, second = hwdemo.predict(["good"] * 2, "pairs", premises=["a film", "dull"], checkpoints="runs/1")
-    assert first.keys() == {"no", "yes"} and first != second

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import sys
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -88,6 +89,8 @@ def discover_task(name: str, data: Path | None, names: Names, labels: Sequence[s
         rows, pair = read_table(file, names.columns(pair=False)), False
     found = Counter(_spell(cells[1]) for _, cells in rows if not is_blank(cells[1]))
     classes = tuple(dict.fromkeys(map(_spell, labels))) if labels else tuple(sorted(found))
+    if not labels and (twin := next((label for label in classes if f"{label}." in classes), None)):
+        raise InputError(f"{file.name} has the labels {twin!r} and '{twin}.'. If both are meant, list all in --labels.")
     if not 2 <= len(classes) <= MOST_CLASSES:
         raise InputError(f"A task needs from 2 to {MOST_CLASSES} classes, and this one has {len(classes):,}.")
     print(f"Labels in {file.name}:", ", ".join(f"{label} ({n:,})" for label, n in found.items()), file=sys.stderr)
@@ -153,7 +156,7 @@ def _text(cell: Any, kind: str) -> str:
 
 def _spell(label: Any) -> str:
     """Spreadsheets write 1 as 1.0."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(str(label).lower().split()))
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(unicodedata.normalize("NFKC", str(label)).lower().split()))
 
 
 def _label_number(task: Task, label: Any) -> int:

@@ -49,19 +49,14 @@ class Evaluation:
         state, sample = join_processes(), self.table.sample(self.limit, self.options.seed)
         own, setups = sample[state.process_index :: state.num_processes], list(self._setups(model))
         stored = [results.read_outcomes(setup.folder(self.out)) for setup in setups]
-        wanted = {row: [s for s, done in zip(setups, stored, strict=True) if row not in done] for row in own}
-        for measure, unit in ((self._clean, "clean"), (self._attack, "attacks")):
-            part = {
-                row: [s for s in lacking if (s.attack == "none") == (unit == "clean")]
-                for row, lacking in wanted.items()
-            }
-            total = len(own) * sum((setup.attack == "none") == (unit == "clean") for setup in setups)
-            done = total - sum(map(len, part.values()))
-            hidden = done == total or not state.is_main_process
-            bar = tqdm(
-                measure(model, part), f"{model}, {unit}", total, initial=done, smoothing=0, unit="row", disable=hidden
-            )
-            for setup, outcome in bar:
+        for measure, clean in ((self._clean, True), (self._attack, False)):
+            chosen = [number for number, setup in enumerate(setups) if (setup.attack == "none") == clean]
+            wanted = {row: lacking for row in own if (lacking := [setups[i] for i in chosen if row not in stored[i]])}
+            if not wanted:
+                continue
+            total, title = len(own) * len(chosen), f"{model}, {'clean' if clean else 'attacks'}"
+            done, hidden = total - sum(map(len, wanted.values())), not state.is_main_process
+            for setup, outcome in tqdm(measure(model, wanted), title, total, initial=done, smoothing=0, disable=hidden):
                 results.append(self.out, setup, [outcome], state.process_index)
                 stored[setups.index(setup)][outcome.row] = outcome
         for setup, found in zip(setups, stored, strict=True):
@@ -108,7 +103,7 @@ class Evaluation:
 
     def _clean(self, model: str, wanted: Wanted) -> Iterator[tuple[Setup, Outcome]]:
         classifier = get_classifier(self.task, model, self.checkpoints)
-        for numbers in chunked((row for row in wanted if wanted[row]), CLEAN_ROWS_TOGETHER):
+        for numbers in chunked(wanted, CLEAN_ROWS_TOGETHER):
             (setup,), rows = wanted[numbers[0]], self.table.numbered(numbers, classifier.pieces.cut)
             shares = clean_shares(classifier.for_run(setup.settings), rows, setup.draws, setup.seed)
             for (row, (text, _)), share in zip(rows.items(), shares.tolist(), strict=True):
@@ -119,8 +114,6 @@ class Evaluation:
         classifier = get_classifier(self.task, model, self.checkpoints)
         orig = get_classifier(self.task, "orig", self.checkpoints) if "transfer" in self.attackers else None
         for row, setups in wanted.items():
-            if not setups:
-                continue
             victim, source = Remembered(classifier.for_run(setups[0].settings)), orig and orig.for_run()
             whole, label = self.table.texts[row], self.task.labels[self.table.labels[row]]
             read, options = classifier.pieces.cut(whole), replace(self.options, seed=row_seed(self.options.seed, row))

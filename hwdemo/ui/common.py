@@ -1,6 +1,7 @@
 """What the tabs have in common."""
 
 from collections.abc import Callable, Iterator
+from functools import wraps
 from typing import Any
 
 import gradio as gr
@@ -10,6 +11,8 @@ from hwdemo.ui import content, panels
 from hwdemo.ui.failures import explain
 
 Updates = dict[Any, Any]
+Events = Iterator[Any]  # Updates, or Waiting
+Handler = Callable[..., Events]
 
 # Values arrive as the browser sent them, and our own checks judge them. Gradio's would need a session's state.
 _PRIVATE: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden", "preprocess": False}
@@ -25,14 +28,21 @@ def add_chart(name: str) -> gr.Plot:
     return gr.Plot(show_label=False, elem_id=name, elem_classes="hw-chart")
 
 
-def present(status: Any, updates: Callable[[], Iterator[Any]], show: Callable[[Any], Updates]) -> Iterator[Updates]:
-    """Show each of a job's updates; its place in the queue, or its failure, goes to `status`."""
-    try:
-        for update in updates():
-            yield (
-                {status: panels.notices([str(update)], "status")}
-                if isinstance(update, Waiting)
-                else {status: ""} | show(update)
-            )
-    except Exception as error:
-        yield {status: panels.alert(explain(error))}
+def explained(handler: Handler) -> Handler:
+    """For a tab's handlers: a place in the queue, or a failure, goes to the tab's `status`."""
+
+    @wraps(handler)
+    def run(tab: Any, *args: Any) -> Events:
+        try:
+            for event in handler(tab, *args):
+                waiting = isinstance(event, Waiting)
+                yield {tab.status: panels.notices([str(event)], "status")} if waiting else {tab.status: ""} | event
+        except Exception as error:
+            yield {tab.status: panels.alert(explain(error))}
+
+    return run
+
+
+def shown(updates: Iterator[Any], show: Callable[[Any], Updates]) -> Events:
+    for update in updates:
+        yield update if isinstance(update, Waiting) else show(update)

@@ -92,7 +92,7 @@ class Controls:
         self._add("task", gr.Radio, choices=titles, label="Task", show_label=False, visible=len(titles) > 1)
         self._add("premise", gr.Textbox, label="Premise, which the attacker leaves alone", max_lines=4)
         self._add("text", gr.Textbox, max_lines=6)
-        for name in self.tasks.keys() & EXAMPLES.keys():
+        for name in filter(EXAMPLES.__contains__, self.tasks):
             boxes = [self.fields["text"], self.fields["premise"]][: 1 + self.tasks[name].pair]
             with gr.Column(visible=name == self.first, elem_classes="hw-examples") as self.examples[name]:
                 rows = [list(example[: len(boxes)]) for example in EXAMPLES[name]]

@@ -1,13 +1,13 @@
 """The reviewer's tabs: inside one draw, the spread of ranks, and a text edited by hand."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import gradio as gr
 
 from hwdemo import catalog, wording
-from hwdemo.findings import Draw, Spread, Tally
+from hwdemo.findings import Draw, Spread
 from hwdemo.limits import check_number
 from hwdemo.request import Request
 from hwdemo.serving.runner import Runner
@@ -15,7 +15,7 @@ from hwdemo.settings import PAPER_MODELS, as_trained, changes
 from hwdemo.ui import content, lab_panels, panels
 from hwdemo.ui.charts.attention import attention
 from hwdemo.ui.charts.spread import spread
-from hwdemo.ui.common import IN_BROWSER, QUEUED, Updates, add_chart, present
+from hwdemo.ui.common import IN_BROWSER, QUEUED, Events, Updates, add_chart, explained, shown
 from hwdemo.ui.controls import Controls
 
 BERT_BASE = 12  # layers, and heads in each
@@ -52,35 +52,24 @@ class InsideTab:
                 gr.Slider(1, BERT_BASE, 1, step=1, label=name, elem_id=name.lower()) for name in ("Layer", "Head")
             )
         number = gr.Number(0, visible=False)
+        inputs, outputs = [number, layer, head, *controls.inputs], [self.status, self.pieces, self.plot]
         again.click(inputs=number, outputs=number, js="n => n + 1", **IN_BROWSER).then(
-            self.look, [number, layer, head, *controls.inputs], [self.status, self.pieces, self.plot], **QUEUED
+            self.look, inputs, outputs, **QUEUED
         )
-        gr.on(
-            [tab.select, layer.change, head.change],
-            self.look,
-            [number, layer, head, *controls.inputs],
-            [self.status, self.pieces, self.plot],
-            trigger_mode="always_last",
-            **QUEUED,
-        )
+        gr.on([tab.select, layer.change, head.change], self.look, inputs, outputs, trigger_mode="always_last", **QUEUED)
 
-    def look(self, visitor: gr.Request, number: int, layer: int, head: int, *values: Any) -> Iterator[Updates]:
-        request: Request
-
-        def updates() -> Iterator[Any]:
-            nonlocal request
-            request = _request(self.controls, values)
-            request = _with_models(request, next((m for m in request.models[::-1] if m in PAPER_MODELS), "reg_as"))
-            return self.runner.run(visitor.session_hash, "inside", request, check_number("draw", number, 0))
+    @explained
+    def look(self, visitor: gr.Request, number: int, layer: int, head: int, *values: Any) -> Events:
+        request = _request(self.controls, values)
+        model = next((model for model in request.models[::-1] if model in PAPER_MODELS), "reg_as")
+        request, number = _with_models(request, model), check_number("draw", number, 0)
+        place = check_number("layer", layer, 1), check_number("head", head, 1)
 
         def show(draw: Draw) -> Updates:
-            figure = attention(draw, check_number("layer", layer, 1), check_number("head", head, 1))
-            return {
-                self.pieces: _changes(request) + lab_panels.draw(draw, request.models[0], number),
-                self.plot: figure,
-            }
+            pieces = _changes(request) + lab_panels.draw(draw, model, number)
+            return {self.pieces: pieces, self.plot: attention(draw, *place)}
 
-        yield from present(self.status, updates, show)
+        yield from shown(self.runner.run(visitor.session_hash, "inside", request, number), show)
 
 
 class SpreadTab:
@@ -95,15 +84,10 @@ class SpreadTab:
             self.plot = add_chart("spread")
         start.click(self.rank, controls.inputs, [self.status, self.figures, self.view, self.plot], **QUEUED)
 
-    def rank(self, visitor: gr.Request, *values: Any) -> Iterator[Updates]:
-        request: Request
-        drawn = 0
-
-        def updates() -> Iterator[Any]:
-            nonlocal request
-            request = _request(self.controls, values)
-            request = _with_models(request, "orig", next((m for m in request.models[::-1] if m != "orig"), "reg_as"))
-            return self.runner.run(visitor.session_hash, "spread", request)
+    @explained
+    def rank(self, visitor: gr.Request, *values: Any) -> Events:
+        request, drawn = _request(self.controls, values), 0
+        request = _with_models(request, "orig", next((m for m in request.models[::-1] if m != "orig"), "reg_as"))
 
         def show(found: Spread) -> Updates:
             nonlocal drawn
@@ -111,7 +95,7 @@ class SpreadTab:
             plot = {self.view: gr.update(visible=True), self.plot: spread(found)} if new else {}
             return {self.figures: _changes(request) + lab_panels.spread(found)} | plot
 
-        yield from present(self.status, updates, show)
+        yield from shown(self.runner.run(visitor.session_hash, "spread", request), show)
 
 
 class HandTab:
@@ -128,15 +112,8 @@ class HandTab:
             self.ask, [number, text, *controls.inputs], [self.status, self.answers], **QUEUED
         )
 
-    def ask(self, visitor: gr.Request, number: int, text: str, *values: Any) -> Iterator[Updates]:
-        request: Request
-
-        def updates() -> Iterator[Any]:
-            nonlocal request
-            request = _request(self.controls, values, text=text)
-            return self.runner.run(visitor.session_hash, "tally", request, check_number("draw", number, 0))
-
-        def show(tallies: list[Tally]) -> Updates:
-            return {self.answers: lab_panels.tallies(tallies) + _changes(request)}
-
-        yield from present(self.status, updates, show)
+    @explained
+    def ask(self, visitor: gr.Request, number: int, text: str, *values: Any) -> Events:
+        request = _request(self.controls, values, text=text)
+        updates = self.runner.run(visitor.session_hash, "tally", request, check_number("draw", number, 0))
+        yield from shown(updates, lambda tallies: {self.answers: lab_panels.tallies(tallies) + _changes(request)})

@@ -15,10 +15,10 @@ from hwdemo.opening import open_record
 from hwdemo.record import Cancel, Comparison
 from hwdemo.request import Request
 from hwdemo.serving import recordings, uploads
-from hwdemo.serving.runner import FRAME_SECONDS, Runner
+from hwdemo.serving.runner import FRAME_SECONDS, Runner, Waiting
 from hwdemo.tasks import ATTACKS
 from hwdemo.ui import charts, content, exports, panels
-from hwdemo.ui.common import IN_BROWSER, LIGHT, QUEUED, Updates, add_chart, present
+from hwdemo.ui.common import IN_BROWSER, LIGHT, QUEUED, Events, Updates, add_chart, explained
 from hwdemo.ui.controls import Controls
 from hwdemo.ui.form import to_link
 from hwdemo.ui.styles import read_asset
@@ -31,7 +31,7 @@ class RaceTab:
     """A finished run is kept in the visitor's browser, which sends it back for a replay or an export."""
 
     def __init__(self, controls: Controls, runner: Runner) -> None:
-        self.controls, self.runner, self.error = controls, runner, controls.error
+        self.controls, self.runner, self.status = controls, runner, controls.error
         defaults = controls.defaults[controls.first]
         with gr.Column(elem_id="stage"):
             empty = panels.empty_race(dict.fromkeys([defaults["left"], defaults["right"]]))
@@ -56,10 +56,15 @@ class RaceTab:
         it is hidden, belongs to a component that is never drawn.
         """
         controls, form = self.controls, gr.Textbox(visible=False)
-        drawn = [self.error, self.race, self.views, *self.plots]
+        drawn = [self.status, self.race, self.views, *self.plots]
         results, kept = [*drawn, self.summary, self.shown, self.records], [self.records, self.shown]
         settle: dict[str, Any] = {"inputs": self.records, "js": "records => hw.settle(records)", **IN_BROWSER}
-        delivered: dict[str, Any] = {"inputs": self.parcel, "js": "parcel => hw.deliver(parcel)", **IN_BROWSER}
+        delivered: dict[str, Any] = {
+            "inputs": self.parcel,
+            "outputs": self.parcel,
+            "js": "parcel => (hw.deliver(parcel), '')",
+            **IN_BROWSER,
+        }
 
         triggers = [controls.start.click, controls.fields["text"].submit, controls.fields["premise"].submit]
         begin = f"(...values) => (hw.begin(), JSON.stringify(values.slice(0, {len(controls.inputs)})))"
@@ -67,70 +72,59 @@ class RaceTab:
         begun.then(self.run, form, results, show_progress_on=form, **QUEUED).then(**settle)
         self.shown.input(self.show, kept, drawn, js="(...values) => (hw.player.close(), values)", **LIGHT)
         for name, button in self.actions.items():
-            button.click(partial(self.export, name), kept, [self.error, self.parcel], **LIGHT).success(**delivered)
+            button.click(partial(self.export, name), kept, [self.status, self.parcel], **LIGHT).success(**delivered)
         choose = "async () => (hw.player.close(), [await hw.read('#opener')])"
         opened = self.opener.upload(self.open, self.parcel, [*results, self.parcel], js=choose, **LIGHT)
         opened.success(**delivered).then(**settle)
 
-    def run(self, request: gr.Request, form: str) -> Iterator[Updates]:
-        started, drawn_at, latest = False, time.monotonic(), None
-
-        def updates() -> Iterator[Any]:
-            requests = self.controls.requests(json.loads(form))
-            recorded = [] if self.runner.line.is_open else list(filter(None, map(recordings.find, requests)))
-            if len(recorded) == len(requests):
-                yield from ((comparisons, content.RECORDED) for comparisons in _play(recorded))
-            else:
-                yield from self.runner.follow(request.session_hash, partial(self._race_all, requests))
-            yield None
-
-        def show(update: tuple[list[Comparison], str] | None) -> Updates:
-            nonlocal started, drawn_at, latest
-            if update is None:
-                assert latest
-                return self._finish(*latest)
-            latest, comparison = update, update[0][-1]
-            changes = {self.race: panels.race(comparison, update[1])} | ({} if started else self._clear())
-            if time.monotonic() - drawn_at > CHART_SECONDS and not comparison.finished:
-                changes |= self._draw(comparison)
+    @explained
+    def run(self, visitor: gr.Request, form: str) -> Events:
+        requests = self.controls.requests(json.loads(form))
+        recorded = [] if self.runner.line.is_open else list(filter(None, map(recordings.find, requests)))
+        label = content.RECORDED if len(recorded) == len(requests) else ""
+        updates: Iterator[Any] = (
+            _play(recorded) if label else self.runner.follow(visitor.session_hash, partial(self._race_all, requests))
+        )
+        first, drawn_at = self._clear(), time.monotonic()
+        for comparisons in updates:
+            if isinstance(comparisons, Waiting):
+                yield comparisons
+                continue
+            changes, first = first | {self.race: panels.race(comparisons[-1], label)}, {}
+            if time.monotonic() - drawn_at > CHART_SECONDS and not comparisons[-1].finished:
+                changes |= self._draw(comparisons[-1])
                 drawn_at = time.monotonic()
-            started = True
-            return changes
+            yield changes
+        yield self._finish(comparisons, label)
 
-        yield from present(self.error, updates, show)
+    @explained
+    def show(self, records: str, attack: str | None) -> Events:
+        comparison, label, _ = _unpack(records, attack)
+        yield {self.race: panels.race(comparison, label)} | self._draw(comparison)
 
-    def show(self, records: str, attack: str | None) -> Iterator[Updates]:
-        def draw(kept: tuple[Comparison, str, bool]) -> Updates:
-            return {self.race: panels.race(*kept[:2])} | self._draw(kept[0])
+    @explained
+    def export(self, kind: str, records: str, attack: str | None) -> Events:
+        comparison, label, all_three = _unpack(records, attack)
+        parcel: dict[str, Any]
+        if kind == "replay":
+            parcel = {"frames": panels.frames(comparison, label), "play": True}
+        elif kind == "link":
+            parcel = {"link": to_link(comparison, all_three)}
+        else:
+            parcel = {"name": f"hwdemo-{comparison.attack}.{kind}", "content": exports.FORMATS[kind](comparison)}
+        yield {self.parcel: json.dumps(parcel)}
 
-        yield from present(self.error, lambda: iter([_unpack(records, attack)]), draw)
+    @explained
+    def open(self, payload: str) -> Events:
+        comparison = open_record(uploads.receive(payload)[1])
+        parcel = {"frames": panels.frames(comparison, content.OPENED), "play": False}
+        yield self._finish([comparison], content.OPENED) | {self.parcel: json.dumps(parcel)}
 
-    def export(self, kind: str, records: str, attack: str | None) -> Iterator[Updates]:
-        def pack(kept: tuple[Comparison, str, bool]) -> Updates:
-            comparison, label, all_three = kept
-            if kind == "replay":
-                return {self.parcel: json.dumps({"frames": panels.frames(comparison, label), "play": True})}
-            if kind == "link":
-                return {self.parcel: json.dumps({"link": to_link(comparison, all_three)})}
-            name = f"hwdemo-{comparison.attack}.{kind}"
-            return {self.parcel: json.dumps({"name": name, "content": exports.FORMATS[kind](comparison)})}
-
-        for updates in present(self.error, lambda: iter([_unpack(records, attack)]), pack):
-            yield {self.parcel: ""} | updates
-
-    def open(self, payload: str) -> Iterator[Updates]:
-        def show(comparison: Comparison) -> Updates:
-            parcel = json.dumps({"frames": panels.frames(comparison, content.OPENED), "play": False})
-            return self._finish([comparison], content.OPENED) | {self.parcel: parcel}
-
-        for updates in present(self.error, lambda: iter([open_record(uploads.receive(payload)[1])]), show):
-            yield {self.parcel: ""} | updates
-
-    def _race_all(self, requests: list[Request], cancel: Cancel) -> Iterator[tuple[list[Comparison], str]]:
+    def _race_all(self, requests: list[Request], cancel: Cancel) -> Iterator[list[Comparison]]:
         done: list[Comparison] = []
         for request in requests:
             for comparison in self.runner.device("race", cancel, request):
-                yield [*done, comparison], ""
+                yield [*done, comparison]
             done.append(comparison)
             if cancel.is_set():
                 return

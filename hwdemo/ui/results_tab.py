@@ -1,6 +1,5 @@
 """The committed results beside the paper's figures."""
 
-from collections.abc import Iterator
 from functools import cache
 
 import gradio as gr
@@ -12,7 +11,7 @@ from hwdemo.reporting.measured import Measured
 from hwdemo.tasks import ATTACKS, TASKS
 from hwdemo.ui import content, panels
 from hwdemo.ui.charts import results
-from hwdemo.ui.common import LIGHT, Updates, add_chart, present
+from hwdemo.ui.common import LIGHT, Events, add_chart, explained
 
 _measured = cache(Measured)
 
@@ -41,22 +40,13 @@ class ResultsTab:
         triggers = [tab.select, task.change, rule.change, attack.change]
         gr.on(triggers, self.draw, [task, rule, attack], outputs, trigger_mode="always_last", **LIGHT)
 
-    def draw(self, task: str, rule: str, attack: str) -> Iterator[Updates]:
-        def choices() -> Iterator[tuple[str, str, str]]:
-            yield (
-                check_choice("task", task, TASKS),
-                check_choice("rule", rule, RULES),
-                check_choice("attack", attack, ATTACKS),
-            )
-
-        def show(chosen: tuple[str, str, str]) -> Updates:
-            (task, rule, attack), measured = chosen, _measured()
-            return {
-                self.accuracies: results.accuracies(measured, task, rule),
-                self.attackers: results.attackers(measured, rule),
-                self.trade_off: results.trade_off(measured, task, rule),
-                self.costs: results.costs(measured, task, attack),
-                self.claims: _claims(),
-            }
-
-        yield from present(self.status, choices, show)
+    @explained
+    def draw(self, task: str, rule: str, attack: str) -> Events:
+        task, rule, measured = check_choice("task", task, TASKS), check_choice("rule", rule, RULES), _measured()
+        yield {
+            self.accuracies: results.accuracies(measured, task, rule),
+            self.attackers: results.attackers(measured, rule),
+            self.trade_off: results.trade_off(measured, task, rule),
+            self.costs: results.costs(measured, task, check_choice("attack", attack, ATTACKS)),
+            self.claims: _claims(),
+        }

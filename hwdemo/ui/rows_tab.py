@@ -12,14 +12,14 @@ from hwdemo import wording
 from hwdemo.errors import InputError
 from hwdemo.experiments.data import Names
 from hwdemo.experiments.summary import accuracy
-from hwdemo.limits import check_text
+from hwdemo.limits import MAX_CHARACTERS, check_text
 from hwdemo.record import Cancel, Comparison
 from hwdemo.request import Request, check_premise
 from hwdemo.serving.runner import Runner
 from hwdemo.serving.uploads import Example, read_examples
 from hwdemo.tasks import ATTACKS, MODELS
 from hwdemo.ui import content, panels
-from hwdemo.ui.common import INSTANT, QUEUED, Updates, present
+from hwdemo.ui.common import INSTANT, QUEUED, Events, explained, shown
 from hwdemo.ui.controls import Controls
 
 Done = list[tuple[Example, Comparison | str]]  # each row's record, or why it has none
@@ -44,24 +44,18 @@ class RowsTab:
     def cancel(self, visitor: gr.Request) -> None:
         self.runner.stop(visitor.session_hash)
 
-    def run(
-        self, visitor: gr.Request, payload: str, text: str, label: str, premise: str, *values: Any
-    ) -> Iterator[Updates]:
-        def updates() -> Iterator[Any]:
-            request, *others = self.controls.requests(values, text="-", premise="-", label="")
-            if others:
-                raise InputError("Choose one attack for a table, not all three.")
-            names = Names(*(str(name or "").strip() for name in (text, label, premise)))
-            examples = read_examples(payload, request.task, names)
-            return self.runner.follow(visitor.session_hash, partial(self._attack_all, request, examples))
+    @explained
+    def run(self, visitor: gr.Request, payload: str, text: str, label: str, premise: str, *values: Any) -> Events:
+        request, *others = self.controls.requests(values, text="-", premise="-", label="")  # each row brings its own
+        if others:
+            raise InputError("Choose one attack for a table, not all three.")
+        examples = read_examples(payload, request.task, Names(*(str(n or "").strip() for n in (text, label, premise))))
+        updates = self.runner.follow(visitor.session_hash, partial(self._attack_all, request, examples))
+        yield from shown(updates, lambda done: {self.table: _report(request, done, len(examples))})
 
-        yield from present(self.status, updates, lambda update: {self.table: _report(*update)})
-
-    def _attack_all(
-        self, request: Request, examples: list[Example], cancel: Cancel
-    ) -> Iterator[tuple[Request, Done, int]]:
+    def _attack_all(self, request: Request, examples: list[Example], cancel: Cancel) -> Iterator[Done]:
         done: Done = []
-        yield request, done, len(examples)
+        yield done
         for example in examples:
             try:
                 text, premise = check_text(example.text), check_premise(request.task, example.premise)
@@ -72,7 +66,7 @@ class RowsTab:
             if cancel.is_set():
                 return
             done = [*done, (example, found)]
-            yield request, done, len(examples)
+            yield done
 
 
 def _report(request: Request, done: Done, total: int) -> str:
@@ -89,7 +83,12 @@ def _report(request: Request, done: Done, total: int) -> str:
     if left_out := len(done) - len(whole):
         lines.append(f"That leaves out {wording.count(left_out, 'row')} that could not be run to the end.")
     rows = [
-        [str(example.number), panels.escape(example.text), panels.escape(example.label), *_cells(request, found)]
+        [
+            str(example.number),
+            panels.escape(_shorten(example.text)),
+            panels.escape(example.label),
+            *_cells(request, found),
+        ]
         for example, found in done
     ]
     changed = [wording.changed(r.model, r.changed_settings) for c in records[:1] for r in c.runs if r.changed_settings]
@@ -97,6 +96,10 @@ def _report(request: Request, done: Done, total: int) -> str:
     return (
         f"<p class='hw-finding' role='status'>{' '.join(lines)}</p>{panels.notices(changed)}{panels.table(head, rows)}"
     )
+
+
+def _shorten(text: str) -> str:
+    return text if len(text) <= MAX_CHARACTERS else f"{text[:200]}…"
 
 
 def _cells(request: Request, found: Comparison | str) -> list[str]:
