@@ -62,7 +62,7 @@ def test_a_replay_plays_pauses_and_steps_from_the_keyboard(page):
     finish(page)
     final, position = counters(page), page.locator("#player output")
     press(page, "Replay")
-    expect(position).to_have_text(f"Query 2 of {max(final)}")
+    page.wait_for_function(f"document.querySelector('#player output').textContent == 'Query 2 of {max(final)}'")
     page.keyboard.press("Space")
     expect(page.locator("#player [data-play]")).to_have_text("Play")
     for key in ("Home", "ArrowRight", "PageDown", "ArrowRight", "ArrowLeft"):
