@@ -18,6 +18,7 @@ from visiting import REVIEW, connect, serving, timeless
 
 import hwdemo
 from hwdemo.arguments import BASE
+from hwdemo.cli import main
 from hwdemo.models.embedder import MINILM
 from hwdemo.request import check_request
 from hwdemo.serving import jobs
@@ -93,7 +94,7 @@ def test_the_dry_run_folder_serves_a_comparison_with_no_network(tmp_path):
     assert re.findall(r"(?m)^torch.*", (tmp_path / "requirements.txt").read_text()) == ["torch==2.11.0"]
     assert max(file.stat().st_size for file in tmp_path.rglob("*")) < 10**7
     assert "not an empty folder" in subprocess.run(deploy, capture_output=True, text=True).stderr
-    hwdemo.compare("downloads both models", budget=1)
+    assert main(["prepare"]) == 0
     offline = os.environ | {"HF_HUB_OFFLINE": "1", "PYTHONUNBUFFERED": "1", "PYTHONPATH": ""}
     with subprocess.Popen(
         [sys.executable, "app.py"], cwd=tmp_path, env=offline, stdout=subprocess.PIPE, text=True
@@ -114,8 +115,8 @@ def test_deploy_uploads_the_files_of_the_dry_run(monkeypatch, tmp_path):
     api, uploaded = create_autospec(HfApi), []
     api().upload_folder.side_effect = lambda folder_path, **_: uploaded.extend(files(folder_path))
     monkeypatch.setattr("huggingface_hub.HfApi", api)
-    main = runpy.run_path(str(ROOT / "scripts/deploy.py"))["main"]
+    deploy = runpy.run_path(str(ROOT / "scripts/deploy.py"))["main"]
     for options in ([], ["--dry-run", str(tmp_path)]):
         monkeypatch.setattr(sys, "argv", ["deploy.py", "someone/demo", *options])
-        assert main() == 0
+        assert deploy() == 0
     assert uploaded == files(tmp_path) and api().create_repo.call_count == 1
