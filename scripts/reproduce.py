@@ -72,7 +72,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("runs/grid"), help="gets checkpoints/ and results/")
     parser.add_argument("--data", type=Path, help="a folder with a folder for each task; default: the hub")
-    parser.add_argument("--synonyms", type=Path, help="a file of stronger synonyms, for the lab")
+    parser.add_argument("--synonyms", type=Path, help="a file of counter-fitted synonyms, for the lab")
     parser.add_argument("--parts", nargs="+", choices=("lab", "paper"), default=["lab", "paper"])
     parser.add_argument("--full", action="store_true", help="every model, every row, full fine-tuning: needs a GPU")
     parser.add_argument("--launcher", default=shlex.quote(sys.executable), help='such as "accelerate launch"')

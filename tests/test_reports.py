@@ -40,6 +40,20 @@ def test_the_committed_results_are_those_of_the_shipped_checkpoints():
     assert cells and sum(file.stat().st_size for file in catalog.SHIPPED.rglob("*")) < 60e6
 
 
+@pytest.mark.parametrize("attack", ATTACKS)
+def test_the_labs_findings_in_words_still_hold(attack):
+    lines = lab.lines(Measured(), attack)
+    defended, orig = {name: line.accuracies[0].mean for name, line in lines.items()}, lines["standard"].orig.result
+    assert all(
+        lines[name].difference.mean < 0 for name in ("standard", "averaging", "confirming", "random_order", lab.WORST)
+    )
+    assert 5 <= round(lines["transfer"].difference.mean) <= 8 and defended["transfer"] < defended["standard"]
+    assert defended["standard"] - defended["averaging"] >= 0.4 * (defended["standard"] - orig.fresh_draws)
+    assert defended["random_order"] == pytest.approx(defended["standard"], abs=4)
+    assert defended[lab.WORST] == pytest.approx(orig.fresh_draws + 10, abs=3)
+    assert lines["nagging"].cells[0].result.first_flip < 50
+
+
 def test_the_shipped_noise_matches_the_shipped_defence():
     noise = catalog.read_fields(catalog.find("sst2", "noise"))
     assert noise["training"]["match"]["checkpoint"] == catalog.fingerprint(catalog.find("sst2", "reg_as"))

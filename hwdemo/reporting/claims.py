@@ -12,7 +12,7 @@ from hwdemo.tasks import ATTACKS, TASKS
 BASELINES = ("fgm", "mixup", "sem", "rse", "hiddencut")
 METHOD = (
     "A claim is reproduced when the paired 95% interval of every difference lies above zero, and contradicted when "
-    "one lies below. Accuracies are fresh_draws."
+    "one lies below. Accuracies are fresh_draws; costs are paired over rows where both attacks succeeded."
 )
 DIFFERENCES = (
     "Our set-up differs from the paper’s. We train small adapters for one epoch, where it fine-tunes every weight; "

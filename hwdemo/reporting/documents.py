@@ -30,7 +30,7 @@ def _accuracy(measured: Measured, task: str, defender: Defender, attack: str, br
 
 def _counts(measured: Measured, task: str, defender: Defender) -> str:
     results = [measured.result(task, defender, attack) for attack in COLUMNS]
-    return " / ".join(dict.fromkeys(f"{result.n:,}" for result in results if result))
+    return " / ".join(f"{result.n:,}" if result else "0" for result in results) if any(results) else ""
 
 
 def _defenders(measured: Measured, task: str) -> list[Defender]:
