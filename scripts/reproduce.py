@@ -38,7 +38,7 @@ class Grid:
         yield self._evaluate("sst2", ["orig", *models], ["none"], CLEAN_ROWS)
         for attack, rows in LAB_ROWS.items():
             yield self._evaluate("sst2", models, [attack], rows, "--attackers", *ATTACKERS)
-            yield self._evaluate("sst2", ["orig"], [attack], rows)
+        yield self._evaluate("sst2", ["orig", *models], list(ATTACKS), ATTACKED_ROWS["sst2"])
         for variant in [["--probe", "mask"], *[["--synonyms", str(self.synonyms)]] * bool(self.synonyms)]:
             yield self._evaluate("sst2", ["orig", *models], ["textfooler"], LAB_ROWS["textfooler"], *variant)
 
