@@ -50,6 +50,7 @@ def build_parser() -> argparse.ArgumentParser:
     train.add_argument("--match", type=Path, metavar="CHECKPOINT", help="for noise: the model whose accuracy it takes")
     train.add_argument("--labels", nargs="+", help="your own task's classes, from class 0; default: the file's")
     train.add_argument("--epochs", type=int, help="default: the recipe's")
+    train.add_argument("--steps", type=int, help="take at most this many batches; default: whole epochs")
     train.add_argument("--shuffle-special", action="store_true", help="let [CLS] and [SEP] take part in the shuffle")
 
     evaluate.add_argument(

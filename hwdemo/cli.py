@@ -108,10 +108,11 @@ def _train(args: Namespace) -> None:
     else:
         recipe = RECIPES[check_choice("recipe", args.recipe, RECIPES)]
         epochs = _optional("number of epochs", args.epochs) or recipe.epochs
+        steps = _optional("number of steps", args.steps)
         folder = training.train(
             model,
             replace(DEFENCES.get(model, Defence()), shuffle_special=args.shuffle_special),
-            replace(recipe, epochs=epochs, seed=check_number("seed", args.seed, 0)),
+            replace(recipe, epochs=epochs, most_steps=steps, seed=check_number("seed", args.seed, 0)),
             # A relative path would stop working when the checkpoint is served from another folder.
             str(Path(args.base).resolve()) if Path(args.base).is_dir() else args.base,
         )

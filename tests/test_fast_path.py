@@ -15,17 +15,18 @@ import hwdemo
 from hwdemo import examples
 from hwdemo.catalog import SHIPPED
 from hwdemo.draws import generators
+from hwdemo.experiments import fitting
 from hwdemo.models import checkpoint, machine
 from hwdemo.models.classifier import Classifier
 from hwdemo.models.ops import Ops
-from hwdemo.models.precision import choose_ops
+from hwdemo.models.precision import choose_ops, freeze_in_int8
 
 EXAMPLES = [text for text, _ in examples.EXAMPLES["sst2"]]
 AVAILABLE = machine.precisions(machine.best_device())
 TEXTS = [*EXAMPLES, "good", "", "not bad, not good: a film that is long but never quite dull " * 7]
 TEXTS += [text.replace(word, "[MASK]") for text in EXAMPLES for word in text.split()[1:5]]
 
-needs_int8 = pytest.mark.skipif("int8" not in AVAILABLE, reason="needs x86 with VNNI")
+needs_int8 = pytest.mark.skipif("int8" not in AVAILABLE, reason="needs x86 with AVX2")
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 FAST = [
     pytest.param("int8", marks=needs_int8),
@@ -102,13 +103,49 @@ def test_attention_kernels_equal_plain_attention(lengths):
 @needs_int8
 @given(blocks=st.integers(1, 3), inner=st.integers(1, 90), columns=st.integers(1, 200))
 def test_every_int8_product_is_exact(blocks, inner, columns):
-    from hwdemo.models.products import products
+    from hwdemo.models.products import SevenBitProduct, products
 
     torch.manual_seed(0)
-    x, weight = torch.randint(256, (24 * blocks, inner)), torch.randint(-127, 128, (columns, inner))
-    scales = torch.rand(columns)
-    for product in products():
+    x, scales = torch.randint(256, (24 * blocks, inner)), torch.rand(columns)
+    for product in [*products(), SevenBitProduct]:
+        weight = torch.randint(-product.LARGEST_WEIGHT, product.LARGEST_WEIGHT + 1, (columns, inner))
         assert torch.equal(torch.from_numpy(product(weight.char(), scales)(x.byte().numpy())), x @ weight.T * scales)
+
+
+@needs_int8
+def test_training_through_int8_layers_follows_the_float32_gradient():
+    folder, gradients = SHIPPED / "sst2/orig", []
+    for int8 in (False, True):
+        model, pieces = checkpoint.build(checkpoint.read_card(folder))
+        fitting.add_adapters(model.bert, rank=12, bfloat16=False)
+        if int8:
+            freeze_in_int8(model.bert, pieces)
+        trained = fitting.trainable(model.bert)
+        for name, tensor in checkpoint.read_weights(folder).items():
+            trained[name].data.copy_(tensor)
+        batch = pieces.batch([pieces.encode(text) for text in EXAMPLES])
+        model(batch, [], torch.zeros(len(EXAMPLES), dtype=torch.long)).loss.backward()
+        gradients.append(torch.cat([p.grad.flatten() for p in trained.values() if p.grad is not None]))
+    plain, fast = gradients
+    assert 0 < (fast - plain).norm() < 0.3 * plain.norm()
+
+
+@pytest.mark.parametrize(
+    ("features", "recipe", "variable", "expected"),
+    [
+        ({"avx2"}, "adapter", "", "int8"),
+        ({"avx2"}, "adapter", "float32", "float32"),
+        ({"avx2"}, "paper", "", "float32"),
+        ({"avx2", "avx512_bf16"}, "adapter", "", "bfloat16"),
+        ({"neon"}, "adapter", "", "float32"),
+    ],
+)
+def test_only_adapters_train_in_int8_and_only_without_bfloat16(monkeypatch, features, recipe, variable, expected):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: dict.fromkeys(features, True))
+    monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setenv("HWDEMO_PRECISION", variable)
+    assert fitting.training_precision(fitting.RECIPES[recipe], torch.device("cpu")) == expected
 
 
 @needs_int8
@@ -133,9 +170,9 @@ def test_the_sampling_kernel_equals_plain_sampling(width):
 @pytest.mark.parametrize(
     ("features", "best"),
     [
-        ({"avx2"}, "float32"),
-        ({"avx_vnni"}, "int8"),
-        ({"avx512_vnni", "avx512_bf16"}, "int8"),
+        ({"avx"}, "float32"),
+        ({"avx2"}, "int8"),
+        ({"avx2", "avx512_vnni", "avx512_bf16"}, "int8"),
         ({"neon", "bf16"}, "bfloat16"),
     ],
 )

@@ -34,7 +34,8 @@ def test_either_recipe_learns_and_can_be_raced_and_evaluated(train, recipe, caps
     assert (orig.label, orig.draws, defended.draws) == ("negative", 1, 32)
 
     capsys.readouterr()
-    assert main(["evaluate", "--checkpoints", "runs/1", "--data", "data", "--attacks", "none", "--json"]) == 0
+    clean = ["--attacks", "none", "--draws", "1", "--json"]
+    assert main(["evaluate", "--checkpoints", "runs/1", "--data", "data", *clean]) == 0
     for result in json.loads(capsys.readouterr().out):
         accuracy = checkpoint.read_card(Path("runs/1/sst2", result["model"])).accuracy["test"]
         assert (result["n"], result["fresh_draws"]) == (32, accuracy["percent"])
@@ -59,6 +60,14 @@ def test_a_killed_run_resumes_to_the_same_weights(train, monkeypatch, capsys):
     printed = capsys.readouterr()
     assert "Resuming after step 3 of 8" in printed.out and "other data or settings" in printed.err
     torch.testing.assert_close(weights("runs/1"), weights("whole"), rtol=0, atol=0)
+
+
+def test_a_limit_on_the_steps_ends_training_early_and_stands_on_the_card(train, capsys):
+    assert train("--steps", "3") == train("--steps", "99") == 0
+    short, whole = (checkpoint.read_card(Path("runs", run, "sst2/reg_as")).training for run in "12")
+    assert (short["most_steps"], short["steps"], whole["steps"]) == (3, 3, 4)
+    assert train("--steps", "0") == 2
+    assert "number of steps" in capsys.readouterr().err
 
 
 def test_a_checkpoint_is_never_overwritten(train, capsys):

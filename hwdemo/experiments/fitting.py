@@ -21,7 +21,8 @@ from hwdemo.limits import MAX_PIECES
 from hwdemo.models import checkpoint
 from hwdemo.models.bert import Bert
 from hwdemo.models.checkpoint import Card
-from hwdemo.models.machine import best_device, has_bfloat16, limit_threads
+from hwdemo.models.machine import Precision, best_device, choose_precision, has_bfloat16, limit_threads
+from hwdemo.models.precision import freeze_in_int8
 from hwdemo.models.rewriters import rewriter
 
 SAVE_EVERY_SECONDS = 60
@@ -38,12 +39,24 @@ class Recipe:
     dropout: float = 0.1
     warmup: float = 0.06
     seed: int = 0
+    most_steps: int | None = None
+
+    def describe(self) -> dict[str, Any]:
+        """For a card, which names a limit on the steps only if there is one."""
+        return {name: value for name, value in asdict(self).items() if name != "most_steps" or value}
 
 
 RECIPES = {
     "adapter": Recipe("adapter", rank=12, learning_rate=5e-4, epochs=1),
     "paper": Recipe("paper", rank=None, learning_rate=5e-5, epochs=3),
 }
+
+
+def training_precision(recipe: Recipe, device: torch.device) -> Precision:
+    """Of the large products. Only frozen weights can be int8."""
+    if has_bfloat16(device):
+        return "bfloat16"
+    return "int8" if recipe.rank and choose_precision() == "int8" else "float32"
 
 
 def add_adapters(bert: Bert, rank: int, bfloat16: bool) -> None:
@@ -69,7 +82,7 @@ def _plan_batches(lengths: list[int], recipe: Recipe) -> list[np.ndarray]:
         rows = np.lexsort((rng.random(len(lengths)), np.array(lengths)))
         batches = np.array_split(rows, math.ceil(len(rows) / recipe.batch_size))
         plan += [batches[i] for i in rng.permutation(len(batches))]
-    return plan
+    return plan[: recipe.most_steps]
 
 
 def fit(
@@ -81,11 +94,14 @@ def fit(
     process, processes = accelerator.process_index, accelerator.num_processes
     limit_threads()
     device = accelerator.device
-    bfloat16 = has_bfloat16(device)
+    precision = training_precision(recipe, device)
+    bfloat16 = precision == "bfloat16"
     torch.manual_seed(recipe.seed)
     model, pieces = checkpoint.build(card, recipe.dropout)
     if recipe.rank:
         add_adapters(model.bert, recipe.rank, bfloat16)
+    if precision == "int8":
+        freeze_in_int8(model.bert, pieces)
     trained = trainable(model.to(device).bert)
 
     texts = [pieces.cut(text) for text in rows.texts]
@@ -142,6 +158,6 @@ def fit(
         "minutes": round(seconds / 60, 1),
         "device": device.type,
         "processes": processes,
-        "precision": "bfloat16" if bfloat16 else "float32",
+        "precision": precision,
     }
     return {name: p.detach().to("cpu", dtype) for name, p in trained.items()}, effort

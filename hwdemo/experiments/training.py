@@ -1,7 +1,7 @@
 """Make a checkpoint: choose its folder, train or calibrate it, measure it and save it."""
 
 import itertools
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -16,7 +16,7 @@ from hwdemo.experiments.calibration import MOST_ROWS, calibrate
 from hwdemo.experiments.data import USUAL_NAMES, Names, Split, load_splits
 from hwdemo.experiments.fitting import Recipe, fit
 from hwdemo.experiments.processes import join_processes
-from hwdemo.experiments.scoring import CLEAN_DRAWS, clean_shares
+from hwdemo.experiments.scoring import clean_shares
 from hwdemo.experiments.summary import percent
 from hwdemo.models import checkpoint
 from hwdemo.models.checkpoint import Card
@@ -47,7 +47,7 @@ class Training:
             labels=list(task.labels),
             base=base,
             defence=defence,
-            training={**asdict(recipe), "start_from": start},
+            training={**recipe.describe(), "start_from": start},
             data=_describe(splits),
             pair=task.pair,
             codes=build_codes(splits["train"].texts) if model == "sem" else {},
@@ -127,11 +127,11 @@ def _obstacle(folder: Path, card: Card | None) -> str | None:
 
 
 def _accuracy(classifier: Classifier, split: Split) -> dict[str, Any]:
-    """What `hwdemo evaluate --attacks none --limit 2000` prints for these rows."""
+    """What `hwdemo evaluate --attacks none --limit 2000 --draws 1` prints for these rows."""
     rows = split.numbered(split.sample(MOST_ROWS), classifier.pieces.cut)
     return {
-        "percent": percent(fmean(clean_shares(classifier, rows, CLEAN_DRAWS, seed=0))),
+        "percent": percent(fmean(clean_shares(classifier, rows, draws=1, seed=0))),
         "n": len(rows),
-        "draws": CLEAN_DRAWS if classifier.random else 1,
+        "draws": 1,
         "precision": classifier.precision,
     }

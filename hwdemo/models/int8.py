@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from hwdemo.models.bert import Layer
 from hwdemo.models.kernels import attention, rows, selection
 from hwdemo.models.ops import Ops
 from hwdemo.models.pieces import Batch
-from hwdemo.models.products import products
+from hwdemo.models.products import Product, products
 
-Product = products()[0]
+BEST_PRODUCT = products()[0]
 BALANCE = 0.5  # how much of a large input's size moves into its weights, as a power
 
 Bytes = tuple[np.ndarray, np.ndarray]  # rows of bytes, padded to whole blocks; each real row's low and step
@@ -21,7 +21,7 @@ Norm = tuple[np.ndarray, np.ndarray, float]  # a LayerNorm's gain, shift and eps
 
 
 class Int8Linear:
-    def __init__(self, linear: nn.Linear, peaks: Tensor) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor, peaks: Tensor, product: Product = BEST_PRODUCT) -> None:
         """`peaks` is the typical largest size of each input.
 
         A few of BERT's channels are many times larger than the rest and would use up a row's range.
@@ -29,15 +29,15 @@ class Int8Linear:
         rounding (Xiao et al., SmoothQuant).
         """
         factors = (peaks / peaks.median()).clamp(min=1) ** BALANCE
-        weight = linear.weight * factors
-        scales = torch.maximum(weight.amax(dim=1), -weight.amin(dim=1)).clamp(min=1e-20) / 127
+        weight = weight * factors
+        scales = torch.maximum(weight.amax(dim=1), -weight.amin(dim=1)).clamp(min=1e-20) / product.LARGEST_WEIGHT
         rounded = weight.div_(scales[:, None]).round_()
-        self.multiply = Product(rounded.to(torch.int8), scales)
+        self.multiply = product(rounded.to(torch.int8), scales)
         self.balance = factors.reciprocal().numpy()
-        self.finish = (rounded.sum(dim=1) * scales).numpy(), linear.bias.clone().numpy()
+        self.finish = (rounded.sum(dim=1) * scales).numpy(), bias.clone().numpy()
 
     def quantise(self, x: np.ndarray) -> Bytes:
-        return rows.quantise(x, self.balance, Product.ROWS)
+        return rows.quantise(x, self.balance, self.multiply.ROWS)
 
     def add_norm(self, x: Bytes, residual: np.ndarray, norm: Norm) -> np.ndarray:
         return rows.rescale_add_norm(self.multiply(x[0]), x[1], *self.finish, residual, *norm)

@@ -28,8 +28,7 @@ def precisions(device: torch.device) -> list[Precision]:
     if device.type == "cuda":
         return ["float16", "float32"]
     able: dict[Precision, bool] = {
-        # Without VNNI, x86 adds int8 products in 16 bits, which overflows.
-        "int8": cpu_has("avx512_vnni", "avx_vnni") and torch.backends.mkldnn.is_available(),
+        "int8": cpu_has("avx2") and torch.backends.mkldnn.is_available(),
         "bfloat16": has_bfloat16(device),
         "float32": True,
     }

@@ -42,7 +42,7 @@ def convert(encoder: Encoder, pieces: Pieces, precision: Precision, decoder: boo
         for owner, name in places:
             linear = getattr(owner, name)
             delattr(owner, name)  # what follows is no module
-            setattr(owner, name, Int8Linear(linear, peaks.pop(linear)))
+            setattr(owner, name, Int8Linear(linear.weight, linear.bias, peaks.pop(linear)))
         for layer in encoder.layers:
             layer.__class__ = Int8Layer
     elif precision != "float32":
@@ -51,6 +51,17 @@ def convert(encoder: Encoder, pieces: Pieces, precision: Precision, decoder: boo
     if precision != "float32":  # what is left still points into the mapped file, and would keep all of it in memory
         for parameter in encoder.parameters():
             parameter.data = parameter.data.clone()
+
+
+@torch.no_grad()
+def freeze_in_int8(bert: Bert, pieces: Pieces) -> None:
+    """For training: replace the layers under PEFT's adapters, in place."""
+    from hwdemo.models.frozen import FrozenLinear
+
+    adapted = [getattr(layer, name) for layer in bert.layers for name in LAYER_LINEARS]
+    peaks = _input_peaks(bert.eval(), pieces, [adapter.base_layer for adapter in adapted])
+    for adapter in adapted:
+        adapter.base_layer = FrozenLinear(adapter.base_layer, peaks.pop(adapter.base_layer))
 
 
 def choose_ops(precision: Precision) -> Ops:
@@ -63,11 +74,16 @@ def choose_ops(precision: Precision) -> Ops:
 
 def _input_peaks(encoder: Encoder, pieces: Pieces, linears: list[nn.Module]) -> dict[nn.Module, Tensor]:
     peaks: dict[nn.Module, Tensor] = {}
-    for linear in linears:
-        linear.register_forward_pre_hook(lambda module, inputs: peaks.update({module: inputs[0].abs().amax(dim=0)}))
+
+    def note(linear: nn.Module, inputs: tuple[Tensor]) -> None:
+        peaks[linear] = inputs[0].abs().amax(dim=0)
+
+    hooks = [linear.register_forward_pre_hook(note) for linear in linears]
     batch = pieces.batch([pieces.encode(text) for text in SAMPLE_TEXTS])
     if isinstance(encoder, Bert):
         encoder.predict_pieces(batch.ids, batch, torch.arange(len(batch.ids)))
     else:
         encoder.encode(encoder.words(batch.ids), batch, None)
+    for hook in hooks:
+        hook.remove()
     return peaks

@@ -36,9 +36,15 @@ def call(builder: Any, name: str, result: Any, *args: Any) -> Any:
     return builder.call(get_or_insert_function(builder.module, kind, name), args)
 
 
-def repeat(builder: Any, value: Any) -> Any:
-    first = builder.insert_element(ir.Constant(ir.VectorType(value.type, LANES), None), value, INT(0))
-    return builder.shuffle_vector(first, first, ir.Constant(_LANE_NUMBERS.type, None))
+def repeat(builder: Any, value: Any, lanes: int = LANES) -> Any:
+    first = builder.insert_element(ir.Constant(ir.VectorType(value.type, lanes), None), value, INT(0))
+    return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(INT, lanes), None))
+
+
+def at(builder: Any, kind: Any, address: Any, count: Any, size: int) -> Any:
+    """A pointer to `kind`, `count` times `size` bytes past `address`."""
+    count = address.type(count) if isinstance(count, int) else count
+    return builder.inttoptr(builder.add(address, builder.mul(count, address.type(size))), kind.as_pointer())
 
 
 def _place(context: Any, builder: Any, kind: Any, array: Any, index: Any, count: Any) -> tuple[Any, Any, Any]:

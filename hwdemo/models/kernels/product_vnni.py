@@ -13,7 +13,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from hwdemo.models.kernels.compiler import kernel
-from hwdemo.models.kernels.vectors import FLOATS, INT, LANES, call, load, multiply_add, repeat, splat, store
+from hwdemo.models.kernels.vectors import FLOATS, INT, LANES, at, call, load, multiply_add, repeat, splat, store
 
 ROWS = 6  # a tile of ROWS × VECTORS sums, its weights and one input fill 29 of the 32 registers
 VECTORS = 4
@@ -24,43 +24,30 @@ _SUMS = ir.VectorType(INT, LANES)
 _BYTES = ir.VectorType(ir.IntType(8), DEPTH * LANES)
 
 
-def pack(weight: np.ndarray) -> np.ndarray:
-    """[output, input] -> [panel, step, column, depth], aligned to cache lines and padded with zeros."""
-    padded = np.pad(weight, ((0, -len(weight) % COLUMNS), (0, -weight.shape[1] % DEPTH)))
-    panels = padded.reshape(len(padded) // COLUMNS, COLUMNS, -1, DEPTH).swapaxes(1, 2)
-    room = np.empty(panels.size + 64, np.int8)
-    packed = room[-room.ctypes.data % 64 :][: panels.size].reshape(panels.shape)
-    packed[:] = panels
-    return packed
-
-
 @intrinsic
 def _tile(typing: Any, x: Any, panel: Any, steps: Any, ahead: Any, stride: Any, out: Any) -> Any:
     """ROWS rows at address `x` times one panel, to `out`. Each step prefetches `stride` more bytes from `ahead`."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         x, panel, steps, ahead, stride, out = args
-
-        def at(kind: Any, address: Any, count: Any, size: int) -> Any:
-            count = address.type(count) if isinstance(count, int) else count
-            return builder.inttoptr(builder.add(address, builder.mul(count, address.type(size))), kind.as_pointer())
-
         sums = [cgutils.alloca_once_value(builder, _SUMS(None)) for _ in range(ROWS * VECTORS)]
         with cgutils.for_range(builder, steps) as loop:
             step = builder.add(panel, builder.mul(loop.index, panel.type(COLUMNS * DEPTH)))
-            weights = [builder.load(at(_BYTES, step, vector, _BYTES.count), align=1) for vector in range(VECTORS)]
+            weights = [builder.load(at(builder, _BYTES, step, part, _BYTES.count), align=1) for part in range(VECTORS)]
             wanted = builder.add(ahead, builder.mul(loop.index, stride))
             for offset in (0, builder.lshr(stride, stride.type(1))):
-                place = at(_BYTES.element, wanted, offset, 1)
+                place = at(builder, _BYTES.element, wanted, offset, 1)
                 call(builder, "llvm.prefetch.p0", ir.VoidType(), place, INT(0), INT(2), INT(1))  # to read, into L2
             for row in range(ROWS):
                 index = builder.add(builder.mul(steps, steps.type(row)), loop.index)
-                inputs = builder.bitcast(repeat(builder, builder.load(at(INT, x, index, DEPTH), align=1)), _BYTES)
+                four = builder.load(at(builder, INT, x, index, DEPTH), align=1)
+                inputs = builder.bitcast(repeat(builder, four), _BYTES)
                 for total, weight in zip(sums[row * VECTORS :], weights, strict=False):
                     added = call(builder, "llvm.x86.avx512.vpdpbusd.512", _SUMS, builder.load(total), inputs, weight)
                     builder.store(added, total)
         for number, total in enumerate(sums):
-            builder.store(builder.sitofp(builder.load(total), FLOATS), at(FLOATS, out, number, 4 * LANES), align=4)
+            place = at(builder, FLOATS, out, number, 4 * LANES)
+            builder.store(builder.sitofp(builder.load(total), FLOATS), place, align=4)
 
     return types.none(*[types.intp] * 6), generate
 
