@@ -17,7 +17,7 @@ from hwdemo.request import check_options
 from hwdemo.settings import check_settings
 from hwdemo.tasks import ATTACKERS, ATTACKS, MODELS
 
-MOST_NUMBER = 1e9
+MOST_MEASURE = 1e9
 
 _RECORD = TypeAdapter(Comparison)
 
@@ -89,7 +89,7 @@ def _check_run(text: str, run: Run) -> None:
         *vars(run.perturbation).values(),
         *(t.score for t in run.ranking),
     ]
-    sane = _within(counts, 0, run.queries) and _within(measures, -MOST_NUMBER, MOST_NUMBER)
+    sane = _within(counts, 0, run.queries) and _within(measures, -MOST_MEASURE, MOST_MEASURE)
     _require(sane and 0 <= run.fooled_draws <= run.draws, "a number is out of range")
 
 

@@ -1,4 +1,4 @@
-"""Frozen linear layers that train about 1.5 times as fast as in float32, on x86 without bfloat16.
+"""Frozen linear layers in int8, for faster training on x86 without bfloat16.
 
 Under adapters a layer's weights never change, so its answer and its input's gradient are both
 products with a fixed matrix, and can be int8 (as in Wortsman et al., SwitchBack). The rest stays float32.

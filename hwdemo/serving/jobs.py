@@ -8,6 +8,7 @@ import numpy as np
 from hwdemo import wording
 from hwdemo.attacks.ranking import rank_targets
 from hwdemo.attacks.stock import STOP_WORDS
+from hwdemo.attacks.verdict import majority
 from hwdemo.comparing import load_models, make_plan, run_request
 from hwdemo.draws import Model, generator, join
 from hwdemo.errors import InputError
@@ -47,7 +48,7 @@ def spread(cancel: Cancel, request: Request) -> Iterator[Spread]:
         make_plan(request.text, request.premise, None, request.attack, "standard", options, None), cancel=cancel
     )
     (_, orig), (name, other) = models = list(load_models(request).items())
-    first, second = (int(np.argmax(list(_tally(*model, request, 0).votes.values()))) for model in models)
+    first, second = (m.labels.index(majority(m.labels, _answers(m, request, 0))[0]) for _, m in models)
     found = Spread(name, request.attack, rank_targets(orig, plan, first), ())
     for repeat in range(REPEATS):
         ranking = rank_targets(other, replace(plan, seed=plan.seed + repeat), second)
@@ -57,9 +58,13 @@ def spread(cancel: Cancel, request: Request) -> Iterator[Spread]:
         yield found
 
 
-def _tally(name: str, model: Model, request: Request, number: int) -> Tally:
+def _answers(model: Model, request: Request, number: int) -> np.ndarray:
     text, count = join(request.premise, request.text), DRAWS if model.random else 1
     rngs = [generator(request.options.seed, "predict", text, number * DRAWS + i) for i in range(count)]
-    answers = model([text] * count, rngs)
+    return model([text] * count, rngs)
+
+
+def _tally(name: str, model: Model, request: Request, number: int) -> Tally:
+    answers = _answers(model, request, number)
     votes = np.bincount(answers.argmax(axis=1), minlength=len(model.labels))
     return Tally(name, *(dict(zip(model.labels, row.tolist(), strict=True)) for row in (votes, answers.mean(axis=0))))

@@ -37,14 +37,11 @@ def find(request: Request) -> Comparison | None:
         return None
     expected = list(_fingerprints(request.task.name, request.models, request.checkpoints).items())
     for file in filter(Path.exists, files):
-        head, *lines = file.read_text().splitlines()
-        if list(json.loads(head)["checkpoints"].items()) == expected:
+        first, *lines = file.read_text().splitlines()
+        head = json.loads(first)
+        if head["format_version"] == FORMAT_VERSION and list(head["checkpoints"].items()) == expected:
             for line in lines:
                 fields = json.loads(line)
-                if [fields[key] for key in ("text", "premise", "attack")] == [
-                    request.text,
-                    request.premise,
-                    request.attack,
-                ]:
+                if all(fields[key] == getattr(request, key) for key in ("text", "premise", "attack")):
                     return open_record(line)
     return None
