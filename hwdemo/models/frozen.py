@@ -20,7 +20,7 @@ class _Product(torch.autograd.Function):
         return layer.ahead(x.detach())
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:  # type: ignore[override]
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
         return context.layer.back(gradient), None
 
 
