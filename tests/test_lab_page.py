@@ -111,7 +111,7 @@ def test_the_results_tab_shows_the_committed_results_under_each_rule(page):
     page.get_by_label("first_flip").check()
     shown = "x => document.querySelector('#accuracies .js-plotly-plot').data[0].x.includes(x)"
     page.wait_for_function(shown, arg=result.first_flip)
-    page.get_by_label("SNLI").last.check()
+    page.get_by_label("SNLI", exact=True).check()
     expect(page.locator("#accuracies")).to_contain_text("not measured")
     expect(page.locator("#claims")).to_contain_text("reproduced")
     assert plotted(page, "trade-off") and plotted(page, "costs") and plotted(page, "attackers")

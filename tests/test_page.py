@@ -5,9 +5,11 @@ import threading
 import pytest
 from gradio_client.exceptions import AppError
 from playwright.sync_api import expect
-from visiting import MARKUP, PATIENCE, REVIEW, connect, open_more, start, timeless
+from visiting import MARKUP, PATIENCE, REVIEW, connect, counters, finish, open_more, press, start, timeless
 
 import hwdemo
+from hwdemo.examples import EXAMPLES
+from hwdemo.ui.content import TASK_LABELS, TEXT_LABELS
 
 
 def wait_for_live_counters(page):
@@ -79,6 +81,23 @@ def test_bad_input_is_explained_and_the_options_work(page):
     start(page, REVIEW, "TextFooler")
     expect(page.locator(".hw-verdict strong")).to_contain_text(["the budget ran out after 10 queries"] * 2)
     expect(page.get_by_role("alert")).to_have_count(0)
+
+
+@pytest.mark.parametrize("task", ["ag_news", "snli"])
+def test_another_task_has_its_own_boxes_and_examples(page, task):
+    _, picked, (text, premise), *_ = EXAMPLES[task]
+    page.get_by_label(TASK_LABELS[task]).check()
+    page.get_by_role("button", name=picked[0]).click()
+    expect(page.get_by_label(TEXT_LABELS[task])).to_have_value(picked[0])
+    expect(page.get_by_role("button", name=EXAMPLES["sst2"][0][0])).to_be_hidden()
+    press(page, "Present")
+    press(page, "Next example")
+    expect(page.locator("#text textarea")).to_have_value(text)
+    expect(page.locator("#premise textarea:visible")).to_have_count(int(bool(premise)))
+    press(page, "Attack")
+    finish(page)
+    assert counters(page) == [run.queries for run in hwdemo.compare(text, task, "textfooler", premise=premise).runs]
+    expect(page.locator("#do-replay")).to_be_in_viewport(ratio=0.99)
 
 
 def test_compare_is_the_only_endpoint_and_returns_the_record(address):

@@ -46,7 +46,12 @@ MODEL_LINES = {
     "reg_as": "defended BERT",
     "noise": "plain BERT plus noise",
 }
-TEXT_LABELS = {"sst2": "Your film review, in English", "ag_news": "Your news item, in English"}
+TASK_LABELS = {"sst2": "Film reviews (SST-2)", "ag_news": "News topics (AG News)", "snli": "Inference (SNLI)"}
+TEXT_LABELS = {
+    "sst2": "Your film review, in English",
+    "ag_news": "Your news item, in English: world, sports, business or sci/tech?",
+    "snli": "Hypothesis: does the premise entail it, contradict it, or neither?",
+}
 SETTING_LABELS = {
     "regenerate": "Mask Regeneration",
     "shuffle": "Attention Shuffle",

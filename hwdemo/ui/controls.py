@@ -27,7 +27,7 @@ class Controls:
         self.models = {name: catalog.list_models(name, checkpoints) for name in self.tasks}
         self.defaults = {name: self._defaults(name) for name in self.tasks}
         self.fields: dict[str, Any] = {}
-        self.examples: dict[str, gr.Column] = {}
+        self.examples: dict[str, gr.Dataset] = {}
         self.first = next(iter(self.tasks))
         with gr.Row(elem_id="controls"):
             with gr.Column(scale=5, min_width=300):
@@ -50,6 +50,9 @@ class Controls:
         everything = [*self.inputs, *self.examples.values(), self.error]
         self.fields["task"].input(self._switch, self.fields["task"], everything, **INSTANT)
         blocks.load(self._restore, None, everything, **INSTANT)
+        for task, examples in self.examples.items():
+            boxes = [self.fields["text"], self.fields["premise"]]
+            examples.click(lambda number, task=task: EXAMPLES[task][number], examples, boxes, **INSTANT)
         for name, lines in (("attack", content.ATTACK_LINES), ("attacker", content.ATTACKER_LINES)):
             field = self.fields[name]
             field.change(lambda key, lines=lines: gr.update(info=lines.get(str(key))), field, field, **INSTANT)
@@ -88,15 +91,20 @@ class Controls:
         self.fields[name] = kind(**options | given, elem_id=name, interactive=True)
 
     def _lay_out_text(self) -> None:
-        titles = [(task.title, name) for name, task in self.tasks.items()]
+        titles = [(content.TASK_LABELS.get(name, task.title), name) for name, task in self.tasks.items()]
         self._add("task", gr.Radio, choices=titles, label="Task", show_label=False, visible=len(titles) > 1)
         self._add("premise", gr.Textbox, label="Premise, which the attacker leaves alone", max_lines=4)
         self._add("text", gr.Textbox, max_lines=6)
         for name in filter(EXAMPLES.__contains__, self.tasks):
-            boxes = [self.fields["text"], self.fields["premise"]][: 1 + self.tasks[name].pair]
-            with gr.Column(visible=name == self.first, elem_classes="hw-examples") as self.examples[name]:
-                rows = [list(example[: len(boxes)]) for example in EXAMPLES[name]]
-                gr.Examples(rows, boxes, label="Or pick one", cache_examples=False, api_visibility="private")
+            # Not gr.Examples, whose click also puts back the first task's label and hides the premise.
+            self.examples[name] = gr.Dataset(
+                components=["textbox"],
+                samples=[[text] for text, _ in EXAMPLES[name]],
+                type="index",
+                label="Or pick one",
+                visible=name == self.first,
+                elem_classes="hw-examples",
+            )
 
     def _lay_out_attack(self) -> None:
         choices = [*((name, key) for key, name in ATTACKS.items()), ("All three", ALL)]
@@ -162,7 +170,7 @@ class Controls:
     def _fill(self, form: Form) -> Updates:
         looks = self._looks(form["task"])
         updates = {self.fields[name]: gr.update(value=value, **looks.get(name, {})) for name, value in form.items()}
-        return updates | {column: gr.update(visible=name == form["task"]) for name, column in self.examples.items()}
+        return updates | {shown: gr.update(visible=name == form["task"]) for name, shown in self.examples.items()}
 
     def _switch(self, task: str) -> Updates:
         return self._fill(self.defaults[task if task in list(self.tasks) else self.first])

@@ -63,7 +63,7 @@ hw.nextChart = () => {
 };
 
 hw.nextExample = () => {
-  const examples = [...document.querySelectorAll(".hw-examples :is(.gallery-item, tbody tr)")];
+  const examples = [...document.querySelectorAll(".hw-examples .gallery-item")];
   const text = document.querySelector("#text textarea").value;
   const shown = examples.findIndex((example) => text && example.textContent.includes(text));
   examples[(shown + 1) % examples.length]?.click();
