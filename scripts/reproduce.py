@@ -14,7 +14,12 @@ from hwdemo.tasks import ATTACKERS, ATTACKS, DEFAULT_MODELS, TASKS
 
 ROOT = Path(__file__).resolve().parents[1]
 OTHER_MODELS = ("as", "reg", "sem", "rse", "hiddencut", "fgm", "mixup")
-FROM_ORIG = ("reg", "as", "reg_as")
+FROM_ORIG = ("reg", "as", "reg_as")  # at full size; at the shipped size, every other model starts from ORIG
+STEPS = {  # where a shipped checkpoint took less than an epoch
+    "sst2": dict.fromkeys(("reg", "sem", "rse", "hiddencut", "fgm", "mixup"), 300),
+    "ag_news": {"orig": 400, "reg_as": 100},
+    "snli": {"orig": 1100, "reg_as": 200},
+}
 CLEAN_ROWS = 2000
 ATTACKED_ROWS = {"sst2": 200, "ag_news": 100, "snli": 200}
 MAIN_ROWS = 500  # for ORIG and REG+AS on SST-2
@@ -49,15 +54,20 @@ class Grid:
                 rows = MAIN_ROWS if task == "sst2" and model in DEFAULT_MODELS else ATTACKED_ROWS[task]
                 yield from self._train(task, model)
                 for variant in [[], *[["--set", "cut=true"]] * (model == "hiddencut")]:
-                    yield self._evaluate(task, [model], ["none"], CLEAN_ROWS, *variant)
+                    draws = [] if self.full or task == "sst2" else ["--draws", "1"]
+                    yield self._evaluate(task, [model], ["none"], CLEAN_ROWS, *variant, *draws)
                     yield self._evaluate(task, [model], list(ATTACKS), rows, *variant)
 
     def _train(self, task: str, model: str) -> Iterator[Job]:
         checkpoints = self.out / "checkpoints"
         if not (checkpoints / task / model).is_dir():
             job = ["train", *self._source(task), "--model", model, "--out", str(checkpoints)]
-            job += ["--recipe", "paper"] * self.full
-            yield job + ["--start-from", str(checkpoints / task / "orig")] * (model in FROM_ORIG)
+            if self.full:
+                job += ["--recipe", "paper"]
+            elif model in STEPS[task]:
+                job += ["--steps", str(STEPS[task][model])]
+            from_orig = model in FROM_ORIG if self.full else model not in ("orig", "noise")
+            yield job + ["--start-from", str(checkpoints / task / "orig")] * from_orig
 
     def _evaluate(self, task: str, models: list[str], attacks: list[str], rows: int, *options: str) -> Job:
         folders = ["--checkpoints", str(self.out / "checkpoints"), "--out", str(self.out / "results")]

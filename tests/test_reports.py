@@ -80,12 +80,23 @@ def test_a_claim_is_judged_by_its_intervals(tmp_path, scores, verdict):
     assert [claim.verdict for claim in claims.claims(Measured(tmp_path))[:2]] == [verdict, "not measured"]
 
 
+def list_jobs(out, *options):
+    command = [sys.executable, ROOT / "scripts/reproduce.py", "--parts", "paper", "--list", "--out", out, *options]
+    lines = subprocess.check_output(command, text=True).splitlines()
+    return [build_parser().parse_args(shlex.split(line)[1:]) for line in lines]
+
+
+def test_the_job_list_trains_what_the_shipped_cards_say(tmp_path):
+    listed = {(job.task, job.model): job for job in list_jobs(tmp_path) if job.command == "train"}
+    shipped = {(task, model) for task in catalog.list_tasks() for model in catalog.list_models(task)}
+    assert listed.keys() == shipped - {("sst2", "noise")}
+    for (task, model), job in listed.items():
+        training = catalog.read_fields(catalog.find(task, model))["training"]
+        assert (job.steps, bool(job.start_from)) == (training.get("most_steps"), bool(training["start_from"]))
+
+
 def test_the_full_grid_trains_and_evaluates_every_model_of_the_paper(tmp_path):
-    command = [sys.executable, ROOT / "scripts/reproduce.py", "--full", "--parts", "paper", "--list", "--out", tmp_path]
-    jobs = [
-        build_parser().parse_args(shlex.split(line)[1:])
-        for line in subprocess.check_output(command, text=True).splitlines()
-    ]
+    jobs = list_jobs(tmp_path, "--full")
     grid = {(task, model) for task in TASKS for model in MODELS if model != "noise"}
     assert {(job.task, job.model) for job in jobs if job.command == "train" and job.recipe == "paper"} == grid
     assert {(job.task, *job.models) for job in jobs if job.command == "evaluate" and not job.limit} == grid
