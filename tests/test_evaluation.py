@@ -134,7 +134,11 @@ def test_noise_matches_the_defended_models_validation_accuracy(train, capsys):
     card.write_text(card.read_text().replace('"noise": 0.0', '"noise": 3.0'))  # so that it loses some accuracy
     assert train("--model", "noise", "--match", "runs/1/sst2/as") == 0
     noise = checkpoint.read_card(Path("runs/1/sst2/noise"))
-    assert noise.accuracy["validation"]["percent"] == pytest.approx(noise.training["match"]["percent"], abs=5)
+    capsys.readouterr()
+    clean = ["--models", "noise", "--split", "validation", "--attacks", "none", "--draws", "50", "--json"]
+    assert main(["evaluate", "--checkpoints", "runs/1", "--data", "data", *clean]) == 0
+    (result,) = json.loads(capsys.readouterr().out)
+    assert result["fresh_draws"] == pytest.approx(noise.training["match"]["percent"], abs=3)
     assert noise.training["match"]["percent"] < 90 and noise.noise > 1
 
 
