@@ -132,7 +132,7 @@ def test_examples_play_as_replays_until_the_models_are_ready(visit):
 def test_the_presentation_view_fits_a_small_screen(visit, address):
     page = visit(f"{address}?present", height=720)
     expect(page.locator("#text textarea")).to_have_value(EXAMPLES["sst2"][0][0])
-    expect(page.locator(".hw-present .hw-examples .gallery-item")).to_have_count(len(EXAMPLES["sst2"]))
+    expect(page.locator(".hw-present .hw-examples .gallery-item")).to_have_text([text for text, _ in EXAMPLES["sst2"]])
     page.keyboard.press("n")
     expect(page.locator("#text textarea")).to_have_value(EXAMPLES["sst2"][1][0])
     press(page, "Attack")
