@@ -80,6 +80,13 @@ def test_a_claim_is_judged_by_its_intervals(tmp_path, scores, verdict):
     assert [claim.verdict for claim in claims.claims(Measured(tmp_path))[:2]] == [verdict, "not measured"]
 
 
+def test_a_claim_states_the_rows_that_both_models_have(tmp_path):
+    for attack, rows in zip(ATTACKS, (10, 20, 30), strict=True):
+        store(tmp_path, "orig", [0.5] * 20, attack)
+        store(tmp_path, "reg_as", [1] * rows, attack)
+    assert "+50 points on 10 to 20 rows;" in claims.claims(Measured(tmp_path))[0].evidence
+
+
 def list_jobs(out, *options):
     command = [sys.executable, ROOT / "scripts/reproduce.py", "--parts", "paper", "--list", "--out", out, *options]
     lines = subprocess.check_output(command, text=True).splitlines()

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from hwdemo.experiments.summary import Estimate, estimate
-from hwdemo.reporting import lab
 from hwdemo.reporting.measured import DEFENDERS, Measured, difference
 from hwdemo.settings import Settings
 from hwdemo.tasks import ATTACKS, TASKS
@@ -38,7 +37,7 @@ def claims(measured: Measured) -> list[Claim]:
     baselines = [
         gain for d in DEFENDERS if d.model in BASELINES for gain in gains("reg_as", d.model, settings=d.settings)
     ]
-    found = [
+    return [
         *(
             _judge(f"REG+AS withstands attack better than ORIG on {t.title}", gains("reg_as", "orig", name))
             for name, t in TASKS.items()
@@ -49,12 +48,9 @@ def claims(measured: Measured) -> list[Claim]:
         _judge("Adding AS to REG helps further", gains("reg_as", "reg")),
         _judge("A successful attack on REG+AS needs more queries", _costs(measured, "queries", 1), "queries"),
         _judge("A successful attack on REG+AS changes more words", _costs(measured, "modification_rate", 100)),
-    ]
-    labs = [lab.lines(measured, attack) for attack in ATTACKS]
-    standard = [lines["standard"].difference if lines else None for lines in labs]
-    return [
-        *found,
-        _judge("REG+AS withstands attack better than plain noise (our question, not the paper’s)", standard),
+        _judge(
+            "REG+AS withstands attack better than plain noise (our question, not the paper’s)", gains("reg_as", "noise")
+        ),
     ]
 
 
@@ -79,5 +75,7 @@ def _judge(claim: str, differences: Iterable[Estimate | None], unit: str = "poin
     verdict = "contradicted" if below else "reproduced" if above == len(known) else "partly" if above else "not shown"
     if len(known) < len(listed):
         verdict += f", in the {len(known)} of {len(listed)} cells measured"
-    evidence = f"{min(means):+.0f} to {max(means):+.0f} {unit}; {above} of {len(known)} intervals above zero"
+    rows = " to ".join(map(str, sorted({min(found.n for found in known), max(found.n for found in known)})))
+    size = f"{min(means):+.0f} to {max(means):+.0f} {unit} on {rows} rows"
+    evidence = f"{size}; {above} of {len(known)} intervals above zero"
     return Claim(claim, verdict, evidence + f", {below} below" * bool(below))
