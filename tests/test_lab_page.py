@@ -1,5 +1,7 @@
 """The reviewer's tabs in Chromium, on the shipped checkpoints."""
 
+from itertools import combinations
+
 import numpy as np
 from playwright.sync_api import expect
 from visiting import MARKUP, choose, counters, finish, open_more, open_tab, plotted, press, start
@@ -115,3 +117,15 @@ def test_the_results_tab_shows_the_committed_results_under_each_rule(page):
     expect(page.locator("#accuracies")).to_contain_text("not measured")
     expect(page.locator("#claims")).to_contain_text("reproduced")
     assert plotted(page, "trade-off") and plotted(page, "costs") and plotted(page, "attackers")
+
+
+def test_no_label_covers_another_in_clean_against_attacked(page):
+    open_tab(page, "Results")
+    ours, theirs = plotted(page, "trade-off")
+    labels = page.locator("#trade-off .textpoint text")
+    expect(labels).to_have_count(len(ours["text"]) + len(theirs["text"]))
+    boxes = labels.evaluate_all("all => all.map(label => label.getBoundingClientRect().toJSON())")
+    for a, b in combinations(boxes, 2):
+        wide = min(a["right"], b["right"]) - max(a["left"], b["left"])
+        high = min(a["bottom"], b["bottom"]) - max(a["top"], b["top"])
+        assert min(wide, high) < 4, (a, b)  # a box is higher than its letters

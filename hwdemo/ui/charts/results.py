@@ -1,6 +1,6 @@
 """The stored results, as filled dots with intervals, beside the paper's figures as open diamonds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from hwdemo.experiments.summary import Estimate
 from hwdemo.reporting import lab, paper
 from hwdemo.reporting.measured import DEFENDERS, Defender, Measured
 from hwdemo.tasks import ATTACKS, MODELS
+from hwdemo.ui.charts.labels import place_labels
 from hwdemo.ui.charts.parts import LEGEND, Part, axes, caption, figure, message, on
 from hwdemo.ui.content import COLOURS
 
@@ -67,25 +68,32 @@ def trade_off(measured: Measured, task: str, rule: str) -> go.Figure:
     def theirs(defender: Defender) -> Sequence[float | None]:
         return [None if defender.settings else paper.accuracy(task, defender.model, a) for a in ("none", *ATTACKS)]
 
-    traces = []
-    for name, marker, source, side in (("ours", OURS, ours, "right"), ("the paper’s", THEIRS, theirs, "left")):
+    def points(source: Callable[[Defender], Sequence[float | None]]) -> dict[str, tuple[float, float]]:
         known = {d.title: [value for value in source(d) if value is not None] for d in DEFENDERS}
-        points = {title: (row[0], fmean(row[1:])) for title, row in known.items() if len(row) > len(ATTACKS)}
-        traces.append(
-            {
-                "name": name if points else f"{name}: not measured",
-                "x": [x for x, _ in points.values()] or NOTHING,
-                "y": [y for _, y in points.values()] or NOTHING,
-                "text": list(points),
-                "hovertext": [f"{title}, {name}: clean {x:.1f}, attacked {y:.1f}" for title, (x, y) in points.items()],
-                "mode": "markers+text",
-                "textposition": f"middle {side}",
-                "cliponaxis": False,
-                "marker": marker,
-            }
-        )
+        return {title: (row[0], fmean(row[1:])) for title, row in known.items() if len(row) > len(ATTACKS)}
+
+    own, papers = points(ours), points(theirs)
+    sides = place_labels([*own.values(), *papers.values()], [*own, *papers])
+    traces = [
+        _scatter(own, sides[: len(own)], "ours", OURS),
+        _scatter(papers, sides[len(own) :], "the paper’s", THEIRS),
+    ]
     x = {"title": {"text": "clean accuracy"}, "showgrid": True}
     return figure(traces, axes(1, x, {"title": {"text": "mean accuracy under attack"}, "showgrid": True}) | LEGEND, 440)
+
+
+def _scatter(points: Mapping[str, tuple[float, float]], sides: Sequence[str], name: str, marker: Part) -> Part:
+    return {
+        "name": name if points else f"{name}: not measured",
+        "x": [x for x, _ in points.values()] or NOTHING,
+        "y": [y for _, y in points.values()] or NOTHING,
+        "text": list(points),
+        "hovertext": [f"{title}, {name}: clean {x:.1f}, attacked {y:.1f}" for title, (x, y) in points.items()],
+        "mode": "markers+text",
+        "textposition": sides,
+        "cliponaxis": False,
+        "marker": marker,
+    }
 
 
 def _dots(
