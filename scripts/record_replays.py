@@ -13,9 +13,9 @@ from hwdemo.serving import recordings
 from hwdemo.tasks import ATTACKS
 
 
-def main(checkpoints: Path | None) -> None:
+def main(checkpoints: Path | None, tasks: list[str] | None) -> None:
     folder = recordings.folder_for(checkpoints)
-    for task in served_tasks(checkpoints):
+    for task in tasks or served_tasks(checkpoints):
         models = default_models(task, checkpoints)
         records = [
             hwdemo.compare(text, task, attack, models, premise, checkpoints=checkpoints)
@@ -30,4 +30,5 @@ def main(checkpoints: Path | None) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--checkpoints", type=Path, help="a training's --out, which gets replays/; default: shipped")
-    main(parser.parse_args().checkpoints)
+    parser.add_argument("--tasks", nargs="+", choices=EXAMPLES, help="default: every task that is served")
+    main(**vars(parser.parse_args()))
