@@ -18,7 +18,7 @@ FROM_ORIG = ("reg", "as", "reg_as")  # at full size; at the shipped size, every 
 STEPS = {  # where a shipped checkpoint took less than an epoch
     "sst2": dict.fromkeys(("reg", "sem", "rse", "hiddencut", "fgm", "mixup"), 300),
     "ag_news": {"orig": 400, "reg_as": 100},
-    "snli": {"orig": 1100, "reg_as": 200},
+    "snli": {"orig": 1100, "reg_as": 700},
 }
 CLEAN_ROWS = 2000
 ATTACKED_ROWS = {"sst2": 200, "ag_news": 100, "snli": 200}
