@@ -28,11 +28,11 @@ def place_labels(points: Sequence[tuple[float, float]], texts: Sequence[str]) ->
     spans = np.ptp(points, axis=0)
     dots = np.array(points) / np.where(spans, spans, 1) * AREA
     choices = [_sides(dot, np.array([LETTER * len(text), LINE])) for dot, text in zip(dots, texts, strict=True)]
+    markers = [_box(dot, np.full(2, DOT)) for dot in dots]
     chosen: dict[int, int] = {}
     for number in [*range(len(dots))] * ROUNDS:
-        taken = [_box(dot, np.full(2, DOT)) for dot in dots]
-        taken += [choices[other][side] for other, side in chosen.items() if other != number]
-        chosen[number] = int(np.argmin([_covered(box, np.array(taken)) for box in choices[number]]))
+        taken = np.array(markers + [choices[other][side] for other, side in chosen.items() if other != number])
+        chosen[number] = int(np.argmin([_covered(box, taken) for box in choices[number]]))
     return [list(SIDES)[side] for side in chosen.values()]
 
 
