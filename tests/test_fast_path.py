@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import hwdemo
@@ -110,6 +110,21 @@ def test_every_int8_product_is_exact(blocks, inner, columns):
     for product in [*products(), SevenBitProduct]:
         weight = torch.randint(-product.LARGEST_WEIGHT, product.LARGEST_WEIGHT + 1, (columns, inner))
         assert torch.equal(torch.from_numpy(product(weight.char(), scales)(x.byte().numpy())), x @ weight.T * scales)
+
+
+@needs_int8
+@given(
+    rows=st.lists(st.lists(st.integers(-127, 127), min_size=16, max_size=16), min_size=1, max_size=12),
+    sign=st.sampled_from([-1, 1]),
+)
+@example(rows=[[127] * 16, [-127] * 16, [32] * 16, [33] * 16], sign=1)
+def test_no_input_overflows_the_avx2_product(rows, sign):
+    from hwdemo.models.products import Avx2Product
+
+    weight = sign * torch.tensor(rows)
+    worst = 255 * torch.cat([weight > 0, weight < 0]).repeat(Avx2Product.ROWS, 1)
+    answer = Avx2Product(weight.char(), torch.ones(len(rows)))(worst.byte().numpy())
+    assert np.array_equal(answer, worst @ weight.T)
 
 
 @needs_int8

@@ -1,12 +1,10 @@
 """Ways to multiply unsigned bytes by int8 weights. They give the same bits."""
 
-from types import ModuleType
-
 import numpy as np
 import torch
 from torch import Tensor
 
-from hwdemo.models.kernels import product_avx2, product_vnni
+from hwdemo.models.kernels import overflow, product_avx2, product_vnni
 from hwdemo.models.machine import cpu_has, limit_threads
 from hwdemo.models.workers import MOST_WORKERS
 
@@ -35,31 +33,38 @@ class SevenBitProduct(LibraryProduct):
     LARGEST_WEIGHT = 63
 
 
-class KernelProduct:
+class VnniProduct:
     """Ours, on one core."""
 
-    kernel: ModuleType
-    ROWS: int
+    ROWS = product_vnni.ROWS
     LARGEST_WEIGHT = 127
 
     def __init__(self, weight: Tensor, scales: Tensor) -> None:
-        self.packed, self.scales = _pack(weight.numpy(), self.kernel.COLUMNS, self.kernel.DEPTH), scales.numpy()
+        tile = product_vnni.COLUMNS, product_vnni.DEPTH
+        self.packed, self.scales = _pack(_pad(weight.numpy(), *tile), *tile), scales.numpy()
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
-        if spare := -x.shape[1] % self.kernel.DEPTH:
-            x = np.pad(x, ((0, 0), (0, spare)))
-        return self.kernel.multiply(x, self.packed, self.scales)
+        return product_vnni.multiply(_pad(x, 1, product_vnni.DEPTH), self.packed, self.scales)
 
 
-class VnniProduct(KernelProduct):
-    kernel, ROWS = product_vnni, product_vnni.ROWS
+class Avx2Product:
+    """Ours, on one core without VNNI."""
+
+    ROWS = product_avx2.ROWS
+    LARGEST_WEIGHT = 127
+
+    def __init__(self, weight: Tensor, scales: Tensor) -> None:
+        tile = product_avx2.COLUMNS, product_avx2.DEPTH
+        kept, self.starts, self.spills = overflow.split(_pad(weight.numpy(), *tile))
+        self.packed, self.width = _pack(kept, *tile), len(weight)
+        self.scales = np.pad(scales.numpy(), (0, len(kept) - len(weight)))
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        x = _pad(x, 1, product_avx2.DEPTH)
+        return product_avx2.multiply(x, self.packed, self.starts, self.spills, self.scales, self.width)
 
 
-class Avx2Product(KernelProduct):
-    kernel, ROWS = product_avx2, product_avx2.ROWS
-
-
-Product = type[LibraryProduct | KernelProduct]
+Product = type[LibraryProduct | VnniProduct | Avx2Product]
 
 
 def products() -> list[Product]:
@@ -70,10 +75,15 @@ def products() -> list[Product]:
     return [LibraryProduct, VnniProduct, Avx2Product] if library_wins else [VnniProduct, LibraryProduct, Avx2Product]
 
 
+def _pad(matrix: np.ndarray, rows: int, columns: int) -> np.ndarray:
+    """With zeros, up to whole multiples of `rows` and `columns`."""
+    below, beside = -len(matrix) % rows, -matrix.shape[1] % columns
+    return np.pad(matrix, ((0, below), (0, beside))) if below or beside else matrix
+
+
 def _pack(weight: np.ndarray, columns: int, depth: int) -> np.ndarray:
-    """[output, input] -> [panel, step, column, depth], aligned to cache lines and padded with zeros."""
-    padded = np.pad(weight, ((0, -len(weight) % columns), (0, -weight.shape[1] % depth)))
-    panels = padded.reshape(len(padded) // columns, columns, -1, depth).swapaxes(1, 2)
+    """[output, input] -> [panel, step, column, depth], aligned to cache lines."""
+    panels = weight.reshape(len(weight) // columns, columns, -1, depth).swapaxes(1, 2)
     room = np.empty(panels.size + 64, np.int8)
     packed = room[-room.ctypes.data % 64 :][: panels.size].reshape(panels.shape)
     packed[:] = panels

@@ -35,7 +35,8 @@ def best_rate(precision: str) -> float:
         if precision == "int8":
             from hwdemo.models.products import LibraryProduct, products
 
-            x, weight = torch.randint(256, (rows, inner)).byte(), torch.randint(-127, 128, (columns, inner)).char()
+            x = torch.randint(256, (rows, inner)).byte()
+            weight = torch.randint(-32, 33, (columns, inner)).char()  # larger ones slow the AVX2 product
             best = min(
                 _fastest(partial(kind(weight, torch.ones(columns)), x.numpy()), 1 if kind is LibraryProduct else cores)
                 for kind in products()

@@ -1,6 +1,6 @@
 """How the kernels are compiled, and the arithmetic that they share.
 
-Numba's cache watches only a kernel's own file: after changing this one or vectors.py, delete __pycache__.
+Numba's cache watches only a kernel's own file: after changing a file that a kernel imports, delete __pycache__.
 """
 
 import math
