@@ -1,13 +1,16 @@
 """One contract for all three attacks, on toy models."""
 
+import gc
 import random
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import islice
 from threading import Event
 
 import numpy as np
 import pytest
+from greenlet import getcurrent
 from hypothesis import given
 from hypothesis import strategies as st
 from toys import Toy, alike, attack
@@ -219,3 +222,36 @@ def test_cancel_allows_no_further_batch_but_the_verdicts(name):
 def test_the_verdict_follows_the_wilson_interval(wrong, verdict):
     assert judge(wrong, 32, random=True) == verdict
     assert wilson(50, 100) == pytest.approx((0.4038, 0.5962), abs=1e-4)
+
+
+@pytest.mark.parametrize("ending", ["finished", "abandoned", "failed"])
+def test_a_race_leaves_no_reference_to_its_threads_greenlet(ending):
+    """Left in a reference cycle after its thread has ended, that greenlet crashes the garbage collector."""
+
+    class Broken(Toy):
+        def logit(self, text):
+            return 1 / (text == TEXT)
+
+    def references():
+        before, errors = sys.getrefcount(getcurrent()), []
+        updates = race({"a": Toy(), "b": Broken() if ending == "failed" else Toy()}, Plan(TEXT, "pwws", alike))
+        try:
+            list(islice(updates, 4 if ending == "abandoned" else None))
+        except ZeroDivisionError as error:
+            errors.append(error)
+        updates.close()
+        return sys.getrefcount(getcurrent()) - before
+
+    gc.disable()
+    try:
+        with ThreadPoolExecutor(1) as pool:
+            assert pool.submit(references).result() == 0
+    finally:
+        gc.enable()
+
+
+def test_an_edit_can_be_revisited_or_undone():
+    search = Plan("A Good cast", "pwws", alike).search(Toy(), lambda: None)
+    for keys in (("a", "splendid", "crew"), ("a", "fine", "cast")):
+        search.keep(keys)
+    assert [(edit.before, edit.after) for edit in search.edits] == [("Good", "Fine")]

@@ -64,7 +64,7 @@ class Lane:
 
     def snapshot(self) -> Run:
         plan, search, editor, run = self._plan, self._search, self._editor, self._run
-        edits, ranking_queries = sorted(editor.edits, key=lambda edit: edit.start), editor.ranking_queries
+        edits, ranking_queries = editor.edits, editor.ranking_queries
         if editor is not search:  # all of that happened before this model's first query
             edits, ranking_queries = [replace(edit, query=0) for edit in edits], ranking_queries and 0
         editing = ranking_queries is not None or plan.attacker == "nagging"

@@ -15,21 +15,27 @@ def race(models: Mapping[str, Model], plan: Plan) -> Iterator[tuple[Run, ...]]:
     The stock loops are plain blocking functions, so each runs in a greenlet that gives way before
     every batch. Greenlets belong to a thread: consume the iterator from one.
     """
-
-    def pause() -> None:
-        referee.switch()
-
-    lanes = [Lane(name, model, plan, pause) for name, model in models.items()]
+    lanes = [Lane(name, model, plan, _give_way) for name, model in models.items()]
     runners = [greenlet(lane.run) for lane in lanes]
     runs = [lane.snapshot() for lane in lanes]
-    yield tuple(runs)
-    while waiting := [i for i, runner in enumerate(runners) if not runner.dead]:
-        # Whoever has asked least goes next, but a finished attack gets its verdict at once.
-        turn = min(
-            waiting,
-            key=lambda i: (runs[i].stage not in ("reading", "judging"), runs[i].queries + runs[i].source_queries),
-        )
-        referee = runners[turn].parent = getcurrent()
-        runners[turn].switch()
-        runs[turn] = lanes[turn].snapshot()
+    try:
         yield tuple(runs)
+        while waiting := [i for i in range(len(lanes)) if not runners[i].dead]:
+            # Whoever has asked least goes next, but a finished attack gets its verdict at once.
+            turn = min(
+                waiting,
+                key=lambda i: (runs[i].stage not in ("reading", "judging"), runs[i].queries + runs[i].source_queries),
+            )
+            runners[turn].parent = getcurrent()
+            runners[turn].switch()
+            runs[turn] = lanes[turn].snapshot()
+            yield tuple(runs)
+    finally:
+        # Each runner refers to its thread's main greenlet. If a reference cycle keeps that past
+        # the end of the thread, the garbage collector can crash on it.
+        runners.clear()
+
+
+def _give_way() -> None:
+    if parent := getcurrent().parent:
+        parent.switch()

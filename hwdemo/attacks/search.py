@@ -33,10 +33,18 @@ class Search:
         self.words = split_words(text)
         self.protected = {word.key for word in self.words if not is_target(word, stop_words)}
         self.kept = tuple(word.key for word in self.words)
-        self.edits: list[Edit] = []
+        self._kept_at = [0] * len(self.words)  # the count of queries when each word last changed
         self.steps: list[Step] = []
         self.ranking: tuple[Target, ...] = ()
         self.ranking_queries: int | None = None
+
+    @property
+    def edits(self) -> list[Edit]:
+        """How the kept text differs from the input, in the order of the text."""
+        changed = (
+            (w, key, at) for w, key, at in zip(self.words, self.kept, self._kept_at, strict=True) if key != w.key
+        )
+        return [Edit(*word, spell(word, key), at) for word, key, at in changed if spell(word, key) != word.text]
 
     def draft(self, keys: Sequence[str], span: range | None = None) -> Draft:
         """The whole text with these keys, or the part of it that covers a span of words."""
@@ -69,9 +77,9 @@ class Search:
         self.ranking_queries = self.victim.queries
 
     def keep(self, keys: Sequence[str]) -> None:
-        for word, old, new in zip(self.words, self.kept, keys, strict=True):
-            if new != old and spell(word, new) != word.text:
-                self.edits.append(Edit(*word, spell(word, new), self.victim.queries))
+        for number, (old, new) in enumerate(zip(self.kept, keys, strict=True)):
+            if new != old:
+                self._kept_at[number] = self.victim.queries
         self.kept = tuple(keys)
 
     def _step(self, draft: Draft, probabilities: np.ndarray) -> Step:

@@ -6,7 +6,8 @@ helpers, to see the ranking and the kept edits and to tell the victim what will 
 
 import random
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
@@ -21,17 +22,34 @@ from hwdemo.language.synonyms import synonyms
 from hwdemo.language.thesaurus import Thesaurus
 from hwdemo.language.words import is_target
 
-# OpenAttack's list of downloads fails to import on Python 3.12, and registers top-level modules
-# such as `test`. With an empty list in its place, there is nothing that it could download.
-_downloads = ModuleType("OpenAttack.data")
-_downloads.data_list = []  # type: ignore[attr-defined]
-sys.modules.setdefault(_downloads.__name__, _downloads)
 
-from OpenAttack import Classifier, DataManager  # noqa: E402
-from OpenAttack.attack_assist.filter_words.english import ENGLISH_FILTER_WORDS  # noqa: E402
-from OpenAttack.attack_assist.goal import ClassifierGoal  # noqa: E402
-from OpenAttack.attackers import PWWSAttacker, TextBuggerAttacker, TextFoolerAttacker  # noqa: E402
-from OpenAttack.tags import TAG_English  # noqa: E402
+@contextmanager
+def private_open_attack() -> Iterator[None]:
+    """Import OpenAttack in here to get a copy that cannot download. The user's own `import OpenAttack` is untouched.
+
+    The copy has an empty list of downloads. The real list fails to import on Python 3.12, and
+    registers top-level modules such as `test`.
+    """
+
+    def take_modules() -> dict[str, ModuleType]:
+        return {name: sys.modules.pop(name) for name in list(sys.modules) if name.split(".")[0] == "OpenAttack"}
+
+    theirs, downloads = take_modules(), ModuleType("OpenAttack.data")
+    vars(downloads)["data_list"] = []
+    sys.modules[downloads.__name__] = downloads
+    try:
+        yield
+    finally:
+        take_modules()
+        sys.modules.update(theirs)
+
+
+with private_open_attack():
+    from OpenAttack import Classifier, DataManager
+    from OpenAttack.attack_assist.filter_words.english import ENGLISH_FILTER_WORDS
+    from OpenAttack.attack_assist.goal import ClassifierGoal
+    from OpenAttack.attackers import PWWSAttacker, TextBuggerAttacker, TextFoolerAttacker
+    from OpenAttack.tags import TAG_English
 
 DataManager.setAutoDownload(False)
 
