@@ -1,5 +1,6 @@
 """The Python API. Input is checked before anything heavy is imported, so a refusal is immediate."""
 
+import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from threading import Event
@@ -9,7 +10,7 @@ from more_itertools import last
 
 from hwdemo import catalog
 from hwdemo.draws import generators, join
-from hwdemo.errors import InputError
+from hwdemo.errors import InputError, at_index
 from hwdemo.limits import ATTACKER_DRAWS, check_choice, check_text
 from hwdemo.record import Cancel, Comparison
 from hwdemo.request import as_list, check_options, check_premise, check_request
@@ -20,22 +21,25 @@ def predict(
     texts: str | Iterable[str],
     task: str = "sst2",
     model: str = "reg_as",
-    premises: Sequence[str] | None = None,
-    seed: int = 0,
+    premises: Iterable[str] | None = None,
+    seed: int | None = None,
     *,
     settings: Mapping[str, Any] | None = None,
     checkpoints: catalog.Root = None,
 ) -> list[dict[str, float]]:
-    """One {label: probability} for each text, from one draw each."""
-    chosen, listed = catalog.get_task(task, checkpoints), as_list(texts)
-    given = as_list(premises) if premises else [None] * len(listed)
-    checked = [check_premise(chosen, premise) for premise in given]
-    if len(checked) != len(listed):
-        raise InputError(f"Give one premise for each text, not {len(checked)} for {len(listed)}.")
-    inputs = [join(premise, check_text(text)) for premise, text in zip(checked, listed, strict=True)]
-    name, options = check_choice("model", model, MODELS), check_options(seed=seed, settings=settings)
+    """One {label: probability} for each text, from one draw each. The draws are fresh unless `seed` is given."""
+    chosen, listed = catalog.get_task(task, checkpoints), as_list(texts, "texts")
+    given = as_list(() if premises is None else premises, "premises") or [None] * len(listed)
+    if len(given) != len(listed):
+        raise InputError(f"Give one premise for each text, not {len(given)} for {len(listed)}.")
+    inputs = []
+    for index, (premise, text) in enumerate(zip(given, listed, strict=True)):
+        with at_index(index, len(listed)):
+            inputs.append(join(check_premise(chosen, premise), check_text(text)))
+    name = check_choice("model", model, MODELS)
+    options = check_options(seed=secrets.randbits(64) if seed is None else seed, settings=settings)
 
-    from hwdemo.comparing import load
+    from hwdemo.models.store import load
 
     rows = load(chosen, name, checkpoints, options.settings, inputs)(
         inputs, generators(options.seed, "predict", inputs)
@@ -49,7 +53,7 @@ def compare(
     attack: str = "pwws",
     models: Sequence[str] = DEFAULT_MODELS,
     premise: str | None = None,
-    label: str | None = None,
+    label: str | int | None = None,
     attacker: str = "standard",
     budget: int | None = None,
     seed: int = 0,
@@ -65,7 +69,7 @@ def watch(
     attack: str = "pwws",
     models: Sequence[str] = DEFAULT_MODELS,
     premise: str | None = None,
-    label: str | None = None,
+    label: str | int | None = None,
     attacker: str = "standard",
     budget: int | None = None,
     seed: int = 0,
@@ -88,4 +92,4 @@ def watch(
 
     from hwdemo.comparing import run_request
 
-    yield from run_request(request, cancel or Event())
+    return run_request(request, cancel or Event())

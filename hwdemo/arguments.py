@@ -5,12 +5,11 @@ import json
 from pathlib import Path
 from typing import Any
 
+from hwdemo.catalog import BASE
 from hwdemo.limits import ATTACKER_DRAWS
 from hwdemo.serving.line import MOST_WAITING
 from hwdemo.settings import NAMES
 from hwdemo.tasks import ATTACKERS, ATTACKS, DEFAULT_MODELS, MODELS, TASKS
-
-BASE = "google-bert/bert-base-uncased"
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -32,24 +31,25 @@ def build_parser() -> argparse.ArgumentParser:
     for command in (train, evaluate):
         command.add_argument("--data", type=Path, metavar="FOLDER_OR_FILE", help="default: the hub's data set")
         for column in ("text", "label", "premise"):
-            command.add_argument(f"--{column}-column", metavar="NAME", help="if it lacks the usual name")
+            command.add_argument(f"--{column}-column", metavar="NAME", help="its name, or its number from 1")
+        command.add_argument("--label-map", metavar="1=negative,2=positive", help="what the file's labels mean")
 
     serve.add_argument("--queue", type=int, default=MOST_WAITING, help=f"how many may wait; default: {MOST_WAITING}")
 
-    attack.add_argument("text")
+    attack.add_argument("text", nargs="?")
     attack.add_argument("--premise", help="for snli, where the text is the hypothesis")
     attack.add_argument("--attack", default="pwws", help=f"{', '.join(ATTACKS)}; default: pwws")
     attack.add_argument("--attacker", default="standard", help=f"{', '.join(ATTACKERS)}; default: standard")
     attack.add_argument("--label", help="the true label; default: each model's own answer")
 
-    train.add_argument("--model", default="reg_as", help=f"{', '.join(MODELS)}; default: reg_as")
+    train.add_argument("--model", help=f"{', '.join(MODELS)}; default: orig, then reg_as from it")
     train.add_argument("--recipe", default="adapter", help="adapter (LoRA, the default) or paper (full fine-tuning)")
     train.add_argument("--out", type=Path, metavar="FOLDER", help="gets <task>/<model>/; default: runs/1, runs/2, …")
-    train.add_argument("--base", default=BASE, help=f"a BERT on the hub or in a folder; default: {BASE}")
+    train.add_argument("--base", help=f"a BERT on the hub or in a folder; default: {BASE}")
     train.add_argument("--start-from", type=Path, metavar="CHECKPOINT", help="such as runs/1/sst2/orig")
     train.add_argument("--match", type=Path, metavar="CHECKPOINT", help="for noise: the model whose accuracy it takes")
     train.add_argument("--labels", nargs="+", help="your own task's classes, from class 0; default: the file's")
-    train.add_argument("--epochs", type=int, help="default: the recipe's")
+    train.add_argument("--epochs", type=int, help="default: the recipe's, or more for a small file")
     train.add_argument("--steps", type=int, help="take at most this many batches; default: whole epochs")
     train.add_argument("--shuffle-special", action="store_true", help="let [CLS] and [SEP] take part in the shuffle")
 
@@ -60,6 +60,7 @@ def build_parser() -> argparse.ArgumentParser:
         "--attackers", "--attacker", nargs="+", default=["standard"], help=f"{', '.join(ATTACKERS)}; default: standard"
     )
     evaluate.add_argument("--split", default="test", choices=("test", "validation"))
+    evaluate.add_argument("--unseen", action="store_true", help="leave out the rows that a model was trained on")
     evaluate.add_argument("--limit", type=int, help="use a seeded sample of this many rows")
     evaluate.add_argument("--draws", type=int, help="a row, for a random model; default: 32 under attack, 5 clean")
     evaluate.add_argument(

@@ -3,20 +3,33 @@
 import hashlib
 import json
 import re
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+
+from hwdemo.commands import command, options_of
 from hwdemo.errors import InputError, ModelError
 from hwdemo.limits import check_choice
+from hwdemo.models.card import Card
 from hwdemo.tasks import MODELS, TASKS, Task
 
 FORMAT_VERSION = 1
 CARD = "card.json"
 WEIGHTS = "weights.safetensors"
 CODES = "codes.json"
+TRAINED_ROWS = "trained_rows.bin"
+BASE = "google-bert/bert-base-uncased"
+DATA_OPTIONS = ("--data", "--text-column", "--label-column", "--premise-column", "--label-map")
 TASK_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
 
 Root = Path | str | None  # a folder of checkpoints; None is the shipped one
+
+_CARD = TypeAdapter(Card)
 
 
 def shipped(name: str) -> Path:
@@ -44,27 +57,62 @@ def list_tasks(checkpoints: Root = None) -> list[str]:
 
 def get_task(name: object, checkpoints: Root = None) -> Task:
     """One of the paper's tasks, or a user's own as its checkpoints describe it."""
-    task = check_choice("task", name, dict.fromkeys([*TASKS, *list_tasks(checkpoints)]))
+    try:
+        task = check_choice("task", name, dict.fromkeys([*TASKS, *list_tasks(checkpoints)]))
+    except InputError as error:
+        where = (
+            f"{checkpoints} has no checkpoint of it." if checkpoints else "Your own task needs --checkpoints FOLDER."
+        )
+        raise InputError(f"{error} {where}", public=error.public) from error
     if task in TASKS:
         return TASKS[task]
-    fields = read_fields(find(task, list_models(task, checkpoints)[0], checkpoints))
-    return Task(task, task, tuple(fields["labels"]), fields.get("pair", False))
+    card = read_card(find(task, list_models(task, checkpoints)[0], checkpoints))
+    return Task(task, task, tuple(card.labels), card.pair, no_label=("-",) if card.pair else ())
 
 
 def find(task: str, model: str, checkpoints: Root = None) -> Path:
     folder = _root(checkpoints) / task / model
     if not folder.is_dir():
-        out, source = ("runs/1", "comes with hwdemo") if checkpoints is None else (checkpoints, f"is in {checkpoints}")
-        command = f"hwdemo train --task {task} --model {model}"
+        source = "comes with hwdemo" if checkpoints is None else f"is in {checkpoints}"
         raise InputError(
-            f"No checkpoint of {model} for {task} {source}. Train it with: {command} --out {out}",
-            public=f"This server has no checkpoint of {model} for {task}. It can be trained with: {command}",
+            f"No checkpoint of {model} for {task} {source}. Train it with: {_training(task, model, checkpoints)}",
+            public=f"This server has no checkpoint of {model} for {task}.",
         )
     return folder
 
 
-def read_fields(folder: Path) -> dict[str, Any]:
-    """A card's content, less its format version."""
+def _training(task: str, model: str, checkpoints: Root) -> str:
+    """The command that trains a model on the data of the one beside it."""
+    words = ["train", "--task", task, "--model", model]
+    if checkpoints is not None:
+        for sibling in list_models(task, checkpoints)[:1]:
+            folder = _root(checkpoints) / task / sibling
+            words += options_of(read_card(folder).command, (*DATA_OPTIONS, "--labels", "--base", "--recipe"))
+            words += ["--start-from", str(folder)] if sibling == "orig" else []
+        words += ["--out", str(_root(checkpoints))]
+    return command(*words)
+
+
+def read_card(folder: Path) -> Card:
+    try:
+        card = _CARD.validate_json(json.dumps(_read_fields(folder)), strict=True)
+        return replace(card, codes=json.loads((folder / CODES).read_bytes())) if card.model == "sem" else card
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise ModelError(
+            f"Could not read {folder / CARD}: {'.'.join(map(str, first['loc']))}: {first['msg']}."
+        ) from error
+    except (OSError, ValueError) as error:
+        raise ModelError(f"Could not read {folder / CODES}: {error}") from error
+
+
+def read_trained_rows(folder: Path) -> np.ndarray:
+    """The hashes of the texts that it was trained on, if it has them."""
+    file = folder / TRAINED_ROWS
+    return np.fromfile(file, "<u8") if file.exists() else np.empty(0, "<u8")
+
+
+def _read_fields(folder: Path) -> dict[str, Any]:
     try:
         fields = json.loads((folder / CARD).read_text(encoding="utf-8-sig"))
         version = fields.pop("format_version")
@@ -80,10 +128,21 @@ def read_fields(folder: Path) -> dict[str, Any]:
 
 def fingerprint(folder: Path) -> str:
     """Changes with anything in a checkpoint that decides its answers."""
-    fields = read_fields(folder)
-    digest = hashlib.sha256(json.dumps([fields.get(key) for key in ("base", "labels", "defence", "noise")]).encode())
-    for file in (folder / WEIGHTS, folder / CODES):
-        if file.exists():
-            with file.open("rb") as content:
-                digest.update(hashlib.file_digest(content, "sha256").digest())
-    return digest.hexdigest()[:16]
+    fields = _read_fields(folder)
+    deciding = json.dumps([fields.get(key) for key in ("base", "labels", "defence", "noise")])
+    return digest(deciding.encode(), [folder / WEIGHTS, folder / CODES])
+
+
+def digest(head: bytes, files: Iterable[Path]) -> str:
+    """Of `head` and those of the files that exist. A file is read again only once it has changed."""
+    stats = ((file, file.stat()) for file in files if file.exists())
+    parts = (
+        _file_digest(file, (stat.st_ino, stat.st_size, stat.st_ctime_ns, stat.st_mtime_ns)) for file, stat in stats
+    )
+    return hashlib.sha256(head + b"".join(parts)).hexdigest()[:16]
+
+
+@lru_cache(maxsize=256)
+def _file_digest(file: Path, version: object) -> bytes:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").digest()

@@ -13,11 +13,13 @@ from typing import Any
 from hwdemo import catalog, terminal
 from hwdemo.api import compare
 from hwdemo.arguments import build_parser
+from hwdemo.commands import options_of
+from hwdemo.data.loading import Layout, discover_task, load_splits, only_file
 from hwdemo.errors import HwdemoError, InputError
-from hwdemo.experiments.data import Names, discover_task, load_splits
 from hwdemo.limits import check_choice, check_number
+from hwdemo.next_steps import next_steps
 from hwdemo.request import check_options
-from hwdemo.tasks import ATTACKERS, ATTACKS, MODELS, TASKS, Task
+from hwdemo.tasks import ATTACKERS, ATTACKS, DEFAULT_MODELS, MODELS, TASKS, Task
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -50,8 +52,8 @@ def _options(args: Namespace) -> dict[str, Any]:
     return named | {"settings": dict(args.settings)}
 
 
-def _columns(args: Namespace) -> Names:
-    return Names(args.text_column, args.label_column, args.premise_column)
+def _layout(args: Namespace) -> Layout:
+    return Layout(args.text_column, args.label_column, args.premise_column, args.label_map)
 
 
 def _serve(args: Namespace) -> None:
@@ -72,8 +74,11 @@ def _prepare(args: Namespace) -> None:
 
 
 def _attack(args: Namespace) -> None:
+    *others, last = args.models
+    if args.text is None and others and not set(last.lower().replace(",", " ").split()) <= set(MODELS):
+        args.models, args.text = others, last  # --models took it
     models = _names("model", args.models, MODELS)
-    named = (args.text, args.task, args.attack, models, args.premise, args.label, args.attacker)
+    named = (args.text or "", args.task, args.attack, models, args.premise, args.label, args.attacker)
     comparison = compare(*named, **_options(args), checkpoints=args.checkpoints)
     if args.json:
         print(json.dumps(comparison.to_dict(), indent=2))
@@ -89,34 +94,39 @@ def _task_to_train(args: Namespace, model: str) -> Task:
         return TASKS[name]
     if model == "noise":
         return catalog.get_task(name, args.start_from.resolve().parents[1] if args.start_from else args.out or "runs/1")
-    return discover_task(name, args.data, _columns(args), args.labels)
+    return discover_task(name, args.data, _layout(args), args.labels)
 
 
 def _train(args: Namespace) -> None:
-    model = check_choice("model", args.model, MODELS)
-    task = _task_to_train(args, model)
+    models = list(DEFAULT_MODELS[1:] if args.start_from else DEFAULT_MODELS)
+    if args.model is not None:
+        models = [check_choice("model", args.model, MODELS)]
+    task, words = _task_to_train(args, models[0]), shlex.join(["python", "scripts/train.py", *args.words[1:]])
 
     from hwdemo.experiments.fitting import RECIPES
     from hwdemo.experiments.processes import join_processes
     from hwdemo.experiments.training import Training
-    from hwdemo.models.defence import DEFENCES, Defence
 
-    command = shlex.join(["python", "scripts/train.py", *args.words[1:]])
-    training = Training(task, args.data, _columns(args), args.out, args.start_from, command)
-    if model == "noise":
-        folder = training.add_noise(args.match)
+    training = Training(task, args.data, _layout(args), args.out, args.start_from, words)
+    if models == ["noise"]:
+        root, splits = training.add_noise(args.match)
     else:
         recipe = RECIPES[check_choice("recipe", args.recipe, RECIPES)]
-        epochs = _optional("number of epochs", args.epochs) or recipe.epochs
-        steps = _optional("number of steps", args.steps)
-        folder = training.train(
-            model,
-            replace(DEFENCES.get(model, Defence()), shuffle_special=args.shuffle_special),
-            replace(recipe, epochs=epochs, most_steps=steps, seed=check_number("seed", args.seed, 0)),
-            # A relative path would stop working when the checkpoint is served from another folder.
-            str(Path(args.base).resolve()) if Path(args.base).is_dir() else args.base,
+        recipe = replace(
+            recipe, most_steps=_optional("number of steps", args.steps), seed=check_number("seed", args.seed, 0)
         )
-    join_processes().print(f"Saved {folder}. Serve it with: hwdemo serve --checkpoints {folder.parents[1]}")
+        if args.epochs is not None:
+            recipe = replace(recipe, epochs=check_number("number of epochs", args.epochs, 1), least_steps=0)
+        base = args.base or (catalog.read_card(args.start_from).base if args.start_from else catalog.BASE)
+        # A relative path would stop working when the checkpoint is served from another folder.
+        base = str(Path(base).resolve()) if Path(base).is_dir() else base
+        root, splits = training.train(models, recipe, base, args.shuffle_special)
+    data = options_of(words, set(catalog.DATA_OPTIONS) - {"--data"})
+    if file := only_file(args.data):
+        data += ["--data", str(file), "--unseen"]
+    elif args.data:
+        data += ["--data", str(args.data)]
+    join_processes().print(next_steps(task, models, root, splits, data))
 
 
 def _evaluate(args: Namespace) -> None:
@@ -127,12 +137,13 @@ def _evaluate(args: Namespace) -> None:
     )
     limit, draws = _optional("limit", args.limit), _optional("number of draws", args.draws)
     options = check_options(**_options(args))
-    table = load_splits(task, args.data, args.split, names=_columns(args))[args.split]
+    table = load_splits(task, args.data, args.split, layout=_layout(args))[args.split]
 
     from hwdemo.experiments.evaluation import Evaluation
     from hwdemo.experiments.processes import join_processes
 
-    results = Evaluation(task, table, attacks, attackers, options, args.out, limit, draws, args.checkpoints).run(models)
+    chosen = (args.out, limit, draws, args.checkpoints, args.unseen)
+    results = Evaluation(task, table, attacks, attackers, options, *chosen).run(models)
     if not join_processes().is_main_process:
         return
     if args.json:

@@ -1,36 +1,18 @@
 """From a checked request to its record: the one path behind the API, the command line and the page."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Iterator
+from dataclasses import replace
 
-from hwdemo import catalog, wording
+from hwdemo import wording
 from hwdemo.attacks.lane import Plan
 from hwdemo.attacks.race import race
 from hwdemo.attacks.stock import STOP_WORDS
-from hwdemo.draws import SEPARATOR, Model, join
-from hwdemo.errors import InputError
+from hwdemo.draws import Model, join
 from hwdemo.language.words import count_targets, is_unreadable
-from hwdemo.limits import MAX_PIECES, PIECE_LIMIT
 from hwdemo.models.classifier import Classifier
-from hwdemo.models.store import get_classifier, get_embedder
+from hwdemo.models.store import changed_settings, get_embedder, load
 from hwdemo.record import Cancel, Comparison
 from hwdemo.request import Options, Request
-from hwdemo.settings import Settings, as_trained, changes
-from hwdemo.tasks import Task
-
-
-def load(task: Task, model: str, checkpoints: catalog.Root, settings: Settings, texts: Sequence[str]) -> Classifier:
-    """The model for one run, once it is known to have room for the texts."""
-    classifier = get_classifier(task, model, checkpoints)
-    for text in texts:
-        if (pieces := len(classifier.pieces.encode(text))) > MAX_PIECES:
-            subject = "The premise and the text have" if SEPARATOR in text else "The text has"
-            raise InputError(f"{subject} {pieces:,} word pieces; {PIECE_LIMIT}.")
-    return classifier.for_run(changed_settings(classifier, settings))
-
-
-def changed_settings(classifier: Classifier, settings: Settings) -> Settings:
-    return changes(settings, as_trained(classifier.card.model, asdict(classifier.card.defence)))
 
 
 def load_models(request: Request) -> dict[str, Classifier]:

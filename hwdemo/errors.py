@@ -1,11 +1,14 @@
 """The errors whose messages are written for users."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class HwdemoError(Exception):
     """Something that the user can put right; the message names the cause."""
 
     def __init__(self, message: str, public: str | None = None) -> None:
-        """`public` is for a server's visitors, where the message names a path."""
+        """`public` is for a server's visitors, where the message names a path or a command's option."""
         super().__init__(message)
         self.public = public or message
 
@@ -13,9 +16,22 @@ class HwdemoError(Exception):
 class InputError(HwdemoError, ValueError):
     """A text, option or file that hwdemo cannot use."""
 
+    def at(self, place: str) -> "InputError":
+        """The same error, with the row or index where it arose."""
+        return InputError(f"{place}: {self}", f"{place}: {self.public}")
+
 
 class ModelError(HwdemoError):
     """A model that could not be fetched or opened."""
 
     def __init__(self, message: str) -> None:
         super().__init__(message, "The server could not load a model. Its log says why.")
+
+
+@contextmanager
+def at_index(index: int, count: int) -> Iterator[None]:
+    """Where there are several texts, an `InputError` in here names the one at fault."""
+    try:
+        yield
+    except InputError as error:
+        raise (error.at(f"At index {index}") if count > 1 else error) from None

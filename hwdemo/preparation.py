@@ -5,6 +5,7 @@ from threading import Event
 from more_itertools import last
 
 from hwdemo import catalog
+from hwdemo.commands import command
 from hwdemo.errors import InputError
 from hwdemo.request import Request, check_request
 from hwdemo.tasks import DEFAULT_MODELS
@@ -18,7 +19,9 @@ def default_models(task: str, checkpoints: catalog.Root) -> list[str]:
 
 def served_tasks(checkpoints: catalog.Root) -> list[str]:
     if not (tasks := catalog.list_tasks(checkpoints)):
-        raise InputError(f"{checkpoints} holds no checkpoint. Train one with: hwdemo train --out {checkpoints}")
+        raise InputError(
+            f"{checkpoints} holds no checkpoint. Train some with: {command('train', '--out', checkpoints)}"
+        )
     return tasks
 
 

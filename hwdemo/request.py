@@ -1,10 +1,11 @@
 """A comparison's options, checked. This needs no model, so a refusal is immediate."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from hwdemo import catalog
+from hwdemo.data.labels import is_number, normalise
 from hwdemo.errors import InputError
 from hwdemo.language.thesaurus import WORDNET, Thesaurus, read_thesaurus
 from hwdemo.limits import ATTACKER_DRAWS, MOST_ATTACKER_DRAWS, check_choice, check_number, check_text
@@ -76,7 +77,7 @@ def check_request(
     **options: Any,
 ) -> Request:
     chosen = catalog.get_task(task, checkpoints)
-    names = tuple(check_choice("model", name, MODELS) for name in as_list(models))
+    names = tuple(check_choice("model", name, MODELS) for name in as_list(models, "models"))
     if not names or len(set(names)) < len(names):
         raise InputError("Name at least one model, and each only once.")
     request = Request(
@@ -85,7 +86,7 @@ def check_request(
         check_choice("attack", attack, ATTACKS),
         names,
         check_premise(chosen, premise),
-        None if label is None else check_choice("label", label, chosen.labels),
+        None if label is None else check_label(chosen, label),
         check_choice("attacker", attacker, ATTACKERS),
         check_options(**options),
         checkpoints,
@@ -97,7 +98,7 @@ def check_request(
 
 def check_premise(task: Task, premise: object) -> str | None:
     if not task.pair:
-        if premise:
+        if premise not in (None, ""):
             raise InputError(f"The task {task.name} reads one text and takes no premise.")
         return None
     if premise is None or (isinstance(premise, str) and not premise.strip()):
@@ -105,5 +106,18 @@ def check_premise(task: Task, premise: object) -> str | None:
     return check_text(premise, "premise")
 
 
-def as_list(values: Any) -> list[Any]:
-    return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+def check_label(task: Task, label: object) -> str:
+    """By name or, unless the names are numbers themselves, by number from 0."""
+    name = normalise(label)
+    if name not in task.labels and name in map(str, range(len(task.labels))) and not any(map(is_number, task.labels)):
+        return task.labels[int(name)]
+    return check_choice("label", name, task.labels)
+
+
+def as_list(values: Any, kind: str) -> list[Any]:
+    """Iterating over a table or a dict would give its columns' names."""
+    if isinstance(values, Mapping) or getattr(values, "ndim", 1) > 1 or hasattr(values, "column_names"):
+        raise InputError(
+            f"The {kind} must be a list or one column, such as table['text'], not a {type(values).__name__}."
+        )
+    return list(values) if isinstance(values, Iterable) and not isinstance(values, str | bytes) else [values]

@@ -9,6 +9,7 @@ class Task:
     title: str
     labels: tuple[str, ...]
     pair: bool = False  # whether a premise comes before the text
+    no_label: tuple[str, ...] = ()  # marks a row whose annotators did not agree
     hub_data: dict[str, tuple[str, str]] = field(default_factory=dict)  # split -> the hub's data set, and its split
 
 
@@ -36,6 +37,7 @@ TASKS = {
         "SNLI",
         ("entailment", "neutral", "contradiction"),
         pair=True,
+        no_label=("-", "-1"),
         hub_data={split: ("stanfordnlp/snli", split) for split in SPLITS},
     ),
 }

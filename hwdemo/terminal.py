@@ -70,3 +70,8 @@ def print_results(results: Sequence[Result]) -> None:
             console.print(wording.changed(model, changed))
     if cut := max(result.rows_cut for result in results):
         console.print(f"{wording.count(cut, 'row')} had to be cut to the model’s length.")
+    for model, result in {result.model: result for result in results if result.rows_trained_on}.items():
+        console.print(
+            f"{MODELS[model]} was trained on {result.rows_trained_on:,} of these {result.n:,} rows, which flatters it. "
+            "--unseen leaves them out."
+        )

@@ -15,7 +15,7 @@ from benchmarks.peers import Peers, ours
 from benchmarks.report import Target, table
 
 import hwdemo
-from hwdemo.experiments.data import load_splits
+from hwdemo.data.loading import load_splits
 from hwdemo.models.machine import best_device, limit_threads
 from hwdemo.models.store import get_classifier
 from hwdemo.tasks import ATTACKS, TASKS

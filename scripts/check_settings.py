@@ -11,11 +11,12 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from hwdemo.attacks.stock import SIMILARITY_THRESHOLD
 from hwdemo.catalog import SHIPPED
-from hwdemo.experiments.data import Split, load_splits
+from hwdemo.data.loading import load_splits
+from hwdemo.data.splits import Split
 from hwdemo.experiments.scoring import CLEAN_DRAWS, clean_shares
 from hwdemo.models import checkpoint
+from hwdemo.models.card import Defence
 from hwdemo.models.classifier import Classifier
-from hwdemo.models.defence import Defence
 from hwdemo.models.machine import choose_precision
 from hwdemo.models.store import get_embedder
 from hwdemo.tasks import TASKS

@@ -4,9 +4,12 @@ import argparse
 import itertools
 import json
 import sys
+import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import redirect_stdout
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -18,16 +21,47 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from benchmarks.report import table
 from benchmarks.server import started
+from benchmarks.tiny import save_tiny_bert
 
 import hwdemo
+from hwdemo import cli
+from hwdemo.catalog import SHIPPED
 from hwdemo.examples import EXAMPLES
 from hwdemo.serving.line import BUSY, MOST_WAITING
 from hwdemo.tasks import ATTACKS
 
 DISTINCT = 27  # more than there are visitors, so that no two requests in flight are alike
-LEAVE_EVERY = 4
+LONG_REVIEW = (
+    "The director turns a simple family story into a warm and funny film that I would gladly see twice , and the "
+    "young cast gives the quiet last scene a charm that stays with you for many days"
+)
 MOST_GROWTH = 100e6  # bytes, after the first quarter of the requests
 IDLE_SECONDS, MOST_IDLE_LOAD = 3, 0.2
+
+
+@dataclass(frozen=True)
+class Mix:
+    texts: list[str]
+    attacker: str
+    visitors: int
+    leaving: list[bool]  # for each visitor in turn
+
+
+MIXES = {
+    "examples": Mix([text for text, _ in EXAMPLES["sst2"]], "standard", 20, [False, False, False, True]),
+    # Long runs, many of them abandoned, so that threads end while others collect garbage.
+    "churn": Mix([LONG_REVIEW], "averaging", 10, [False, True, False, False, True]),
+}
+
+
+def train_tiny(folder: Path) -> Path:
+    """ORIG and REG+AS on a tiny random BERT, so that a thousand requests take minutes."""
+    save_tiny_bert(folder / "base", LONG_REVIEW.lower().split())
+    (folder / "rows.csv").write_text("text,label\nwarm,1\nquiet,0\n")
+    paths = [f"--base={folder / 'base'}", f"--data={folder / 'rows.csv'}", f"--out={folder / 'out'}"]
+    with redirect_stdout(sys.stderr):
+        cli.main(["train", *paths, "--steps", "1"])
+    return folder / "out"
 
 
 def timeless(record: dict[str, Any]) -> dict[str, Any]:
@@ -50,19 +84,19 @@ def visit(address: str, request: dict[str, Any], expected: dict[str, Any], leave
     return "no answer"
 
 
-def main(visitors: int, comparisons: int, queue: int) -> int:
-    kinds = itertools.cycle(itertools.product((text for text, _ in EXAMPLES["sst2"]), ATTACKS))
+def main(mix: Mix, visitors: int, comparisons: int, queue: int, checkpoints: Path) -> int:
+    kinds = itertools.cycle(itertools.product(mix.texts, ATTACKS))
     requests: list[dict[str, Any]] = [
-        {"text": text, "attack": attack, "seed": seed}
+        {"text": text, "attack": attack, "attacker": mix.attacker, "seed": seed}
         for seed, (text, attack) in zip(range(min(DISTINCT, comparisons)), kinds, strict=False)
     ]
-    expected = [timeless(hwdemo.compare(**request).to_dict()) for request in requests]
-    with started("--queue", str(queue)) as (address, process):
+    expected = [timeless(hwdemo.compare(**request, checkpoints=checkpoints).to_dict()) for request in requests]
+    with started("--queue", str(queue), "--checkpoints", str(checkpoints)) as (address, process):
         server, began = psutil.Process(process), time.perf_counter()
 
         def one(number: int) -> tuple[str, float, int]:
             start, kind = time.perf_counter(), number % len(requests)
-            outcome = visit(address, requests[kind], expected[kind], leaves=number % LEAVE_EVERY == LEAVE_EVERY - 1)
+            outcome = visit(address, requests[kind], expected[kind], mix.leaving[number % len(mix.leaving)])
             if outcome == "politely refused":
                 time.sleep(1)
             return outcome, time.perf_counter() - start, server.memory_info().rss
@@ -89,7 +123,12 @@ def main(visitors: int, comparisons: int, queue: int) -> int:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--visitors", type=int, default=20)
+    parser.add_argument("--mix", choices=MIXES, default="examples")
+    parser.add_argument("--tiny", action="store_true", help="serve a tiny random BERT, not the shipped checkpoints")
+    parser.add_argument("--visitors", type=int, help="at once; default: the mix's")
     parser.add_argument("--comparisons", type=int, default=200)
     parser.add_argument("--queue", type=int, default=MOST_WAITING)
-    sys.exit(main(**vars(parser.parse_args())))
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        served, mix = train_tiny(Path(folder)) if args.tiny else SHIPPED, MIXES[args.mix]
+        sys.exit(main(mix, args.visitors or mix.visitors, args.comparisons, args.queue, served))

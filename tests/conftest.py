@@ -1,7 +1,7 @@
 import itertools
 import os
+import re
 import shutil
-import string
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,15 +10,15 @@ os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
 
 import pytest
 import torch
+from benchmarks.tiny import save_tiny_bert
 from hypothesis import settings
 from playwright.sync_api import expect, sync_playwright
-from transformers import BertConfig, BertForPreTraining, BertTokenizer
 from visiting import PATIENCE, serving
 
 from hwdemo.cli import main
 from hwdemo.models import checkpoint
+from hwdemo.models.card import Card, Defence
 from hwdemo.models.classifier import Classifier
-from hwdemo.models.defence import Defence
 
 settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -32,19 +32,7 @@ WORDS = ["a", "the", "film", "plot", "good", "great", "bad", "dull", "was", "and
 def tiny_base(tmp_path_factory):
     """The folder of a small random BERT that spells other words letter by letter."""
     folder = tmp_path_factory.mktemp("tiny-bert")
-    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS, *string.ascii_lowercase, *string.punctuation]
-    pieces = list(dict.fromkeys(pieces + [f"##{letter}" for letter in string.ascii_lowercase]))
-    BertTokenizer(vocab={piece: number for number, piece in enumerate(pieces)}).save_pretrained(folder)
-    torch.manual_seed(0)
-    config = BertConfig(
-        vocab_size=len(pieces),
-        hidden_size=48,
-        num_hidden_layers=2,
-        num_attention_heads=2,
-        intermediate_size=96,
-        initializer_range=0.1,
-    )
-    BertForPreTraining(config).save_pretrained(folder)
+    save_tiny_bert(folder, WORDS)
     return str(folder)
 
 
@@ -54,7 +42,7 @@ def tiny(tiny_base):
 
     def build(name="orig", **defence):
         torch.manual_seed(1)
-        card = checkpoint.Card("sst2", name, ["negative", "positive"], tiny_base, Defence(**defence))
+        card = Card("sst2", name, ["negative", "positive"], tiny_base, Defence(**defence))
         model, pieces = checkpoint.build(card)
         return model.eval(), pieces, card
 
@@ -96,7 +84,7 @@ def visit(browser):
         permissions = ["clipboard-read", "clipboard-write"]
         tab = browser.new_page(viewport={"width": width, "height": height}, permissions=permissions, **options)
         tabs.callback(tab.close)
-        own = (url.partition("?")[0], "blob:", "data:")
+        own = (re.split("[?#]", url)[0], "blob:", "data:")
         tab.set_default_timeout(PATIENCE)
         tab.on("console", lambda message: message.type == "error" and faults.append((message.text, message.location)))
         tab.on("pageerror", faults.append)

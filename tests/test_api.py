@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 import torch
 from transformers import AutoModel, AutoTokenizer
@@ -25,7 +27,7 @@ REVIEWS = ["A wonderful, moving film with superb acting.", "A boring, badly writ
 
 @pytest.mark.parametrize("model", list_models("sst2"))
 def test_each_model_reads_sentiment(model):
-    good, bad = hwdemo.predict(REVIEWS, model=model)
+    good, bad = hwdemo.predict(REVIEWS, model=model, seed=0)
     assert good["positive"] > 0.9 and bad["negative"] > 0.9
 
 
@@ -35,6 +37,51 @@ def test_copies_of_a_text_get_independent_draws_that_the_seed_repeats():
     assert len({answer["positive"] for answer in answers}) == 4
     assert answers == hwdemo.predict(texts, seed=1) != hwdemo.predict(texts, seed=2)
     assert hwdemo.predict([]) == []
+
+
+def test_predict_draws_afresh_on_every_call():
+    assert len({hwdemo.predict(EXAMPLES[1])[0]["positive"] for _ in range(4)}) == 4
+
+
+def test_predict_takes_columns_and_refuses_a_table():
+    table = pd.DataFrame({"text": ["It rests.", "It flies."], "premise": ["A cat naps."] * 2}, index=[7, 3])
+    expected = hwdemo.predict(list(table.text), "snli", "orig", list(table.premise))
+    assert hwdemo.predict(table.text, "snli", "orig", table.premise) == expected
+    assert hwdemo.predict(table.text.to_numpy(), "snli", "orig", np.array(table.premise, str)) == expected
+    with pytest.raises(hwdemo.InputError, match=r"one column.*not a DataFrame"):
+        hwdemo.predict(table)
+
+
+@pytest.mark.parametrize("bad", [None, " ", "good, " * 100], ids=["none", "blank", "long"])
+def test_predict_gives_the_index_of_a_bad_text(bad):
+    with pytest.raises(hwdemo.InputError, match="At index 2: "):
+        hwdemo.predict(["good", "bad", bad])
+
+
+def test_the_users_own_openattack_is_left_alone():
+    code = """import sys, hwdemo
+hwdemo.predict("good"), hwdemo.compare("good", models=["orig"])
+print([name for name in sys.modules if name.startswith("OpenAttack")])"""
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "[]\n"
+
+
+def test_a_label_may_be_a_number_as_in_files():
+    assert hwdemo.compare("superb", models=["orig"], label=1).true_label == "positive"
+
+
+def test_watch_refuses_bad_input_before_it_is_iterated():
+    with pytest.raises(hwdemo.InputError, match="Type a sentence"):
+        hwdemo.watch("")
+
+
+def test_the_text_may_follow_the_models(capsys):
+    assert main(["attack", "--json", "--models", "orig", "A fine cast."]) == 0
+    assert json.loads(capsys.readouterr().out)["text"] == "A fine cast."
+    assert main(["attack", "--models", "orig", "reg_as"]) == 2 and "Type a sentence" in capsys.readouterr().err
+
+
+def test_an_unknown_task_points_to_checkpoints(capsys):
+    assert main(["attack", "--task", "moods", "so glad"]) == 2 and "needs --checkpoints" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("attack", ATTACKS)

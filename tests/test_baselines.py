@@ -1,22 +1,25 @@
 """Each baseline's own mechanism, the noise control, premises and one run's settings, on the tiny BERT."""
 
+import itertools
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from transformers import AutoTokenizer, BertModel
 
 import hwdemo
+from hwdemo import catalog
 from hwdemo.draws import generator, generators, join, split_premise
 from hwdemo.experiments.calibration import match_noise
 from hwdemo.language.synonyms import nearest_synonyms
 from hwdemo.limits import MAX_PIECES
-from hwdemo.models import checkpoint, machine
+from hwdemo.models import machine
 from hwdemo.models.classifier import Classifier
 from hwdemo.models.inspection import look_inside
 from hwdemo.models.pieces import Pieces
@@ -127,12 +130,12 @@ def test_noise_is_drawn_afresh_on_top_of_the_plain_logits(tiny):
 
 @pytest.mark.parametrize("name", [name for name in MODELS if name != "noise"])
 def test_every_model_trains_and_races(train, name):
-    assert train("--model", name) == 0
+    assert train("--model", name, "--epochs", "1") == 0
     (run,) = hwdemo.compare("the film was good", models=[name], checkpoints="runs/1").runs
     assert run.queries and run.draws == (32 if name in ("rse", "reg", "as", "reg_as") else 1)
     if name == "sem":
         answers = hwdemo.predict(["a film", "a movie"], model="sem", checkpoints="runs/1")
-        assert answers[0] == answers[1] and checkpoint.read_card(Path("runs/1/sst2/sem")).codes["movie"] == "film"
+        assert answers[0] == answers[1] and catalog.read_card(Path("runs/1/sst2/sem")).codes["movie"] == "film"
 
 
 def test_a_premise_and_its_hypothesis_are_read_as_transformers_reads_them(tiny, tiny_base):
@@ -172,3 +175,23 @@ def test_looking_inside_shows_the_real_draw(tiny, precision):
     assert sum(piece.masked for piece in draw.pieces) == 5 and draw.before.shape == (2, 2, 12, 12)
     assert np.array_equal(np.sort(draw.before), np.sort(draw.after)) and (draw.before != draw.after).sum(-1).max() == 5
     assert "mask" not in vars(classifier.model)
+
+
+@pytest.fixture(scope="module")
+def real_pieces():
+    return Pieces(AutoTokenizer.from_pretrained("google-bert/bert-base-uncased"))
+
+
+PARTS = st.tuples(
+    st.integers(0, 130), st.lists(st.sampled_from(["한국", "서울역", "[MASK]", "café", " ", "a", "…"]), max_size=70)
+)
+
+
+@given(parts=st.lists(PARTS.map(lambda part: "fine " * part[0] + "".join(part[1])), min_size=1, max_size=2))
+@example(parts=["fine " * 125 + "서울 story"])
+def test_any_text_is_cut_to_a_beginning_that_fits(real_pieces, parts):
+    text, encode, calls = join(*[None, *parts][-2:]), real_pieces.encode, itertools.count()
+    with patch.object(real_pieces, "encode", lambda text: encode(text) if next(calls) < 200 else pytest.fail("a hang")):
+        cut = real_pieces.cut(text)
+    assert all(map(str.startswith, parts, split_premise(cut)[-len(parts) :]))
+    assert cut == text if len(encode(text)) <= MAX_PIECES else MAX_PIECES - 8 <= len(encode(cut)) <= MAX_PIECES

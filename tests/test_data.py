@@ -8,8 +8,8 @@ import pyarrow.parquet
 import pytest
 
 from hwdemo import InputError
+from hwdemo.data.loading import Layout, discover_task, load_splits
 from hwdemo.draws import join
-from hwdemo.experiments.data import Names, discover_task, load_splits
 from hwdemo.tasks import TASKS
 
 TEXTS, LABELS = ["fine, “warm” film", "NA"], [1, 0]
@@ -50,14 +50,14 @@ def test_quotation_marks_in_plain_tsv_are_text(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.csv", "text,label\ngood,1\n\nbad,-1\n", "row 4: Unknown label '-1'"),
-        ("a.csv", "text,label\n,1\n", "row 2: The text is empty"),
+        ("a.csv", "text,label\ngood,1\n\nbad,7\n", "row 4: Unknown label '7'"),
+        ("a.csv", "text,label\n,0\n", "row 2: The text is empty"),
         ("a.csv", "text,label\ngood, fine,1\n", "row 2 has more cells"),
         ("a.csv", 'text,label\n"good,1\nbad,0\n', "stray quotation mark"),
         ("a.csv", "review,stars\ngood,1\n", "a column named sentence or text"),
         ("a.csv", "text,sentence,label\na,b,1\n", "keep one of them"),
         ("a.csv", "text,label\n", "has no rows"),
-        ("a.csv", "text,label\ncafé,1\n".encode("cp1252"), "not UTF-8"),
+        ("a.csv", b"text,label\n\x81\x8d,0\n", "not text in UTF-8"),
         ("a.jsonl", '{"text": "a", "label": 1}\n{oops\n', "row 2 is not JSON"),
         ("a.parquet", "junk", "Cannot read"),
         ("a.xlsx", "junk", "not an xlsx workbook"),
@@ -86,7 +86,7 @@ def test_the_hubs_rows_without_an_agreed_label_are_left_out_and_counted(monkeypa
     table = datasets.Dataset.from_dict({"premise": ["a", "b"], "hypothesis": ["c", "d"], "label": [-1, 2]})
     monkeypatch.setattr(datasets, "load_dataset", lambda name, split: table)
     split = load_splits(TASKS["snli"], None, "test")["test"]
-    assert (split.texts, split.labels) == ([join("b", "d")], [2]) and "Left out 1 test" in capsys.readouterr().err
+    assert (split.texts, split.labels) == ([join("b", "d")], [2]) and "Left out 1 of" in capsys.readouterr().err
 
 
 def test_a_workbook_as_people_save_it(tmp_path):
@@ -109,7 +109,7 @@ def test_a_workbook_as_people_save_it(tmp_path):
 
 def test_options_name_other_columns(tmp_path):
     (tmp_path / "a.csv").write_text("Text,First,Second,Gold\nno,a dog runs,it moves,Entailment\n")
-    split = load_splits(TASKS["snli"], tmp_path / "a.csv", "test", names=Names("SECOND", "gold", "first"))["test"]
+    split = load_splits(TASKS["snli"], tmp_path / "a.csv", "test", layout=Layout("SECOND", "gold", "first"))["test"]
     assert (split.texts, split.labels) == ([join("a dog runs", "it moves")], [0])
 
 
@@ -123,7 +123,7 @@ def test_options_name_other_columns(tmp_path):
 )
 def test_a_users_own_classes(tmp_path, cells, named, labels, numbers):
     (tmp_path / "a.csv").write_text("text,label\n" + "".join(f"word,{cell}\n" for cell in cells))
-    task = discover_task("mine", tmp_path / "a.csv", Names(), named)
+    task = discover_task("mine", tmp_path / "a.csv", Layout(), named)
     assert (task.labels, task.pair) == (labels, False)
     assert load_splits(task, tmp_path / "a.csv", "train")["train"].labels == numbers
 
@@ -131,4 +131,4 @@ def test_a_users_own_classes(tmp_path, cells, named, labels, numbers):
 def test_a_stray_full_stop_makes_no_new_class(tmp_path):
     (tmp_path / "a.csv").write_text("text,label\na,ham\nb,spam\nc,Spam.\n")
     with pytest.raises(InputError, match=r"'spam' and 'spam\.'"):
-        discover_task("mine", tmp_path / "a.csv", Names())
+        discover_task("mine", tmp_path / "a.csv", Layout())

@@ -1,6 +1,7 @@
 """Evaluations that are killed, shared out or repeated, and a user's own task, on the tiny BERT."""
 
 import gc
+import gzip
 import json
 import shutil
 import signal
@@ -15,12 +16,15 @@ from playwright.sync_api import expect
 from visiting import finish, press, serving
 
 import hwdemo
+from hwdemo import catalog
+from hwdemo.attacks import stock
 from hwdemo.cli import main
 from hwdemo.examples import EXAMPLES
 from hwdemo.experiments import evaluation, results
 from hwdemo.experiments.results import Outcome, Setup
 from hwdemo.experiments.summary import summarise
-from hwdemo.models import checkpoint, store
+from hwdemo.language import synonyms
+from hwdemo.models import store
 from hwdemo.tasks import TASKS
 
 SCRIPTS = Path(__file__).parents[1] / "scripts"
@@ -30,7 +34,7 @@ OPTIONS += ["--attacks", "none", "textbugger"]
 
 @pytest.fixture
 def evaluate(train, capsys):
-    train()
+    train("--model", "reg_as", "--epochs", "1")
 
     def run(*options):
         capsys.readouterr()
@@ -77,7 +81,7 @@ def test_two_processes_give_the_results_of_one(evaluate):
 
 def test_two_processes_train_one_checkpoint(train, tiny_base):
     two_processes("train.py", "--base", tiny_base, "--data", "data", "--model", "orig", "--epochs", "40")
-    card = checkpoint.read_card(Path("runs/1/sst2/orig"))
+    card = catalog.read_card(Path("runs/1/sst2/orig"))
     assert card.training["processes"] == 2 and card.accuracy["test"]["percent"] > 90 and not Path("runs/2").exists()
 
 
@@ -86,7 +90,7 @@ def test_results_of_other_data_checkpoints_or_settings_are_kept_apart(evaluate, 
         evaluate("--attacks", "textbugger", "--limit", "2", *options)
         return len(results.read_all(Path("runs/results")))
 
-    train("--seed", "1")
+    train("--model", "reg_as", "--epochs", "1", "--seed", "1")
     Path("other.csv").write_text("text,label\na good film,1\nbad,0\n")
     Path("own.json").write_text('{"good": ["fine"]}')
     others = [
@@ -101,6 +105,40 @@ def test_results_of_other_data_checkpoints_or_settings_are_kept_apart(evaluate, 
     assert [setups(*options) for options in others] == list(range(2, 11))
     assert evaluate("--attacks", "textbugger", "--limit", "3")[0]["n"] == 3
     assert not any("film" in file.read_text() for file in Path("runs/results").rglob("*.json*"))
+
+
+def test_rows_are_not_reused_once_the_base_the_synonyms_or_the_threshold_change(
+    evaluate, train, tiny_base, monkeypatch
+):
+    def setups():
+        evaluate("--attacks", "textfooler", "--limit", "1", "--checkpoints", "mine")
+        return len(results.read_all(Path("runs/results")))
+
+    shutil.copytree(tiny_base, "base")
+    train("--model", "reg_as", "--steps", "1", "--base", "base", "--out", "mine")
+    assert setups() == setups() == 1
+    monkeypatch.setattr(stock, "SIMILARITY_THRESHOLD", 0.8)
+    assert setups() == 2
+    weights = Path("base/model.safetensors")
+    weights.write_bytes(weights.read_bytes()[:-4] + bytes([0, 0, 128, 63]))
+    assert setups() == 3
+    Path("table.gz").write_bytes(gzip.compress(b"{}"))
+    monkeypatch.setattr(synonyms, "TABLE", Path("table.gz"))
+    assert setups() == 4
+
+
+def test_a_row_with_a_further_field_opens(evaluate):
+    first = evaluate("--attacks", "none")
+    (rows,) = Path("runs/results").rglob("rows-0.jsonl")
+    rows.write_text(rows.read_text().replace("{", '{"note": 1, '))
+    assert evaluate("--attacks", "none") == first and rows.read_text().count("\n") == 32
+
+
+def test_results_of_a_later_format_are_not_resumed(evaluate, capsys):
+    evaluate("--attacks", "none")
+    (setup,) = Path("runs/results").rglob("setup.json")
+    setup.write_text(setup.read_text().replace('"format_version": 1', '"format_version": 2'))
+    assert main(["evaluate", *OPTIONS]) == 2 and "format version 2" in capsys.readouterr().err
 
 
 def test_costs_are_means_over_the_attacks_that_succeeded():
@@ -129,11 +167,11 @@ def test_noise_matches_the_defended_models_validation_accuracy(train, capsys):
     train("--model", "orig", "--epochs", "40")
     assert train("--model", "noise") == 2 and "no file named validation" in capsys.readouterr().err
     shutil.copy("data/train.csv", "data/validation.csv")
-    train("--model", "as", "--start-from", "runs/1/sst2/orig")
+    train("--model", "as", "--epochs", "1", "--start-from", "runs/1/sst2/orig")
     card = Path("runs/1/sst2/as/card.json")
     card.write_text(card.read_text().replace('"noise": 0.0', '"noise": 3.0'))  # so that it loses some accuracy
     assert train("--model", "noise", "--match", "runs/1/sst2/as") == 0
-    noise = checkpoint.read_card(Path("runs/1/sst2/noise"))
+    noise = catalog.read_card(Path("runs/1/sst2/noise"))
     capsys.readouterr()
     clean = ["--models", "noise", "--split", "validation", "--attacks", "none", "--draws", "50", "--json"]
     assert main(["evaluate", "--checkpoints", "runs/1", "--data", "data", *clean]) == 0
@@ -148,7 +186,7 @@ def test_few_models_stay_loaded_however_many_are_tried(train):
         shutil.copytree("runs/1", f"copy{number}")
         hwdemo.compare("good", models=["orig"], checkpoints=f"copy{number}")
     gc.collect()
-    assert sum("copy" in str(folder) for folder, _ in store._alive) == store.MOST_KEPT
+    assert sum("copy" in str(folder) for folder, *_ in store._alive) == store.MOST_KEPT
     assert store.get_classifier(TASKS["sst2"], "orig", "copy0").card.model == "orig"
 
 
@@ -161,7 +199,7 @@ def test_from_a_small_csv_with_three_classes_to_a_served_comparison(train, visit
     assert train(*own, "--model", "orig", "--epochs", "40") == train(*own, "--start-from", "runs/1/moods/orig") == 0
     Path("pairs.csv").write_text("premise,hypothesis,label\n" + "a film,good,neutral\nthe plot,bad,entailment\n" * 4)
     for task in ("snli", "pairs"):
-        assert train("--task", task, "--data", "pairs.csv") == 0
+        assert train("--task", task, "--data", "pairs.csv", "--model", "reg_as", "--epochs", "1") == 0
     assert main(["evaluate", *own, "--checkpoints", "runs/1", "--limit", "3"]) == 0
     assert (
         main(["evaluate", "--task", "snli", "--data", "pairs.csv", "--checkpoints", "runs/1", "--models", "reg_as"])

@@ -1,8 +1,10 @@
 """Every fast precision against plain float32. The CUDA cases skip without a GPU."""
 
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,7 +14,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import hwdemo
-from hwdemo import examples
+from hwdemo import catalog, examples
 from hwdemo.catalog import SHIPPED
 from hwdemo.draws import generators
 from hwdemo.experiments import fitting
@@ -20,6 +22,7 @@ from hwdemo.models import checkpoint, machine
 from hwdemo.models.classifier import Classifier
 from hwdemo.models.ops import Ops
 from hwdemo.models.precision import choose_ops, freeze_in_int8
+from hwdemo.models.workers import _share_out
 
 EXAMPLES = [text for text, _ in examples.EXAMPLES["sst2"]]
 AVAILABLE = machine.precisions(machine.best_device())
@@ -78,8 +81,10 @@ def test_a_text_alone_gets_its_answer_in_a_batch(tiny, precision):
 @pytest.mark.parametrize("model", ["orig", "reg_as"])
 def test_the_batch_changes_nothing_on_the_shipped_models(model):
     texts = [text for text in dict.fromkeys(TEXTS) if text][:12]
-    alone = [hwdemo.predict([text], model=model)[0]["positive"] for text in texts]
-    assert [answer["positive"] for answer in hwdemo.predict(texts, model=model)] == pytest.approx(alone, abs=1e-5)
+    alone = [hwdemo.predict([text], model=model, seed=0)[0]["positive"] for text in texts]
+    assert [answer["positive"] for answer in hwdemo.predict(texts, model=model, seed=0)] == pytest.approx(
+        alone, abs=1e-5
+    )
 
 
 @needs_int8
@@ -131,7 +136,7 @@ def test_no_input_overflows_the_avx2_product(rows, sign):
 def test_training_through_int8_layers_follows_the_float32_gradient():
     folder, gradients = SHIPPED / "sst2/orig", []
     for int8 in (False, True):
-        model, pieces = checkpoint.build(checkpoint.read_card(folder))
+        model, pieces = checkpoint.build(catalog.read_card(folder))
         fitting.add_adapters(model.bert, rank=12, bfloat16=False)
         if int8:
             freeze_in_int8(model.bert, pieces)
@@ -209,6 +214,60 @@ def test_threads_follow_the_quota_not_the_host():
     code = "import torch; from hwdemo.models import machine; machine.limit_threads(); print(torch.get_num_threads())"
     quota = os.environ | {"OMP_NUM_THREADS": "64", "LOKY_MAX_CPU_COUNT": "1"}  # joblib's stand-in for a quota
     assert subprocess.check_output([sys.executable, "-c", code], env=quota, text=True) == "1\n"
+
+
+def test_sharing_out_texts_is_not_quadratic():
+    class Length(int):
+        comparisons = 0
+
+        def __radd__(self, other):
+            return Length(int(self) + int(other))
+
+        __add__ = __radd__
+
+        def __lt__(self, other):
+            Length.comparisons += 1
+            return int(self) < int(other)
+
+    shares = _share_out([Length(5 + number % 30) for number in range(4000)], 400)
+    assert sorted(map(len, shares)) == [10] * 400 and Length.comparisons < 20 * 4000
+
+
+@needs_int8
+def test_numba_told_to_compile_for_any_processor_takes_a_slower_path():
+    code = "import hwdemo; print(hwdemo.predict('A wonderful film.', model='orig')[0]['positive'] > 0.9)"
+    generic = os.environ | {"NUMBA_CPU_NAME": "generic"}
+    assert subprocess.check_output([sys.executable, "-c", code], env=generic, text=True) == "True\n"
+
+
+@pytest.fixture
+def kernel_copy(tmp_path):
+    """The folder of the kernels in a copy of the package, and a function that runs one there."""
+    shutil.copytree(Path(hwdemo.__file__).parent, tmp_path / "hwdemo", ignore=shutil.ignore_patterns("__pycache__"))
+    code = "from hwdemo.models.kernels.selection import *\n"
+    code += "print(sample_columns(np.float32([[0, -9]]), np.float32([0.9])))"
+
+    def run(**environment):
+        return subprocess.check_output(
+            [sys.executable, "-B", "-c", code], cwd=tmp_path, env=os.environ | environment, text=True
+        )
+
+    return tmp_path / "hwdemo/models/kernels", run
+
+
+@needs_int8
+def test_the_kernels_cache_follows_every_source_file(kernel_copy):
+    folder, run = kernel_copy
+    assert run() == "[0]\n" and list(folder.glob("__pycache__/*.nbi"))
+    (folder / "compiler.py").write_text((folder / "compiler.py").read_text().replace("float32(-80)", "float32(-0.1)"))
+    assert run() == "[1]\n"
+
+
+@needs_int8
+def test_the_kernels_run_with_no_writable_cache_folder(kernel_copy):
+    folder, run = kernel_copy
+    (blocked := folder / "__pycache__").write_text("a file")
+    assert run(XDG_CACHE_HOME=str(blocked), HOME=str(blocked)) == "[0]\n"
 
 
 @needs_cuda

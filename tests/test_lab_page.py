@@ -16,7 +16,7 @@ TEXT = "A smart thriller that keeps you guessing."
 def test_inside_shows_the_draws_that_predict_gives(page):
     page.locator("#text textarea").fill(TEXT)
     open_tab(page, "Inside the defence")
-    for number, answer in enumerate(hwdemo.predict([TEXT] * 2), 1):
+    for number, answer in enumerate(hwdemo.predict([TEXT] * 2, seed=0), 1):
         best = max(answer, key=answer.get)
         expect(page.locator("#regeneration")).to_contain_text(
             f"Draw {number} answers {best} {wording.percent(answer[best])}"
@@ -53,7 +53,7 @@ def test_a_text_edited_by_hand_gets_both_models_answers(page):
     expect(page.get_by_label("Your edit")).to_have_value("The plot drags and the jokes fall flat.")
     page.get_by_label("Your edit").fill("A wonderful film.")
     press(page, "Ask both")
-    votes = sum(answer["positive"] > 0.5 for answer in hwdemo.predict(["A wonderful film."] * 32))
+    votes = sum(answer["positive"] > 0.5 for answer in hwdemo.predict(["A wonderful film."] * 32, seed=0))
     expect(page.locator("#tallies [data-model=reg_as] tbody tr").first).to_contain_text(f"positive{votes} of 32")
     expect(page.locator("#tallies [data-model=orig] tbody th").first).to_have_text("positive")
     page.get_by_label("Your edit").fill(" ")
@@ -97,8 +97,13 @@ def test_a_visitors_rows_are_attacked_or_refused_with_their_number(page):
     expect(page.locator("#rows tbody th")).to_have_text(["4", "6", "7"])
     expect(page.locator("#rows tbody td").first).to_have_text(MARKUP)
     expect(page.locator("#rows tbody tr").last).to_contain_text("Not run. The text has 200 words")
-    upload("text,label\nfine,1\nodd,neutral\n")
+    upload("text,label\nfine,0\nodd,neutral\n")
     expect(page.get_by_role("alert")).to_contain_text("a.csv, row 3: Unknown label 'neutral'")
+    upload("text,label\nso dull,1\n")
+    expect(page.get_by_role("alert")).to_contain_text("ambiguous")
+    page.get_by_label("Label map").fill("1=negative")
+    press(page, "Run the rows")
+    expect(page.locator("#rows tbody td").nth(1)).to_have_text("negative")
     upload("text,label\n" + "fine,1\n" * 51)
     expect(page.get_by_role("alert")).to_contain_text("has 51 rows")
     upload("x" * 3_000_001)

@@ -36,7 +36,7 @@ def test_the_committed_results_are_those_of_the_shipped_checkpoints():
         folder = catalog.find(setup.task, setup.model)
         assert setup.checkpoint == catalog.fingerprint(folder)
         assert setup.source in (None, catalog.fingerprint(catalog.find(setup.task, "orig")))
-        assert setup.data == catalog.read_fields(folder)["data"]["test"]["sha256"]
+        assert setup.data == catalog.read_card(folder).data["test"]["sha256"]
     assert cells and sum(file.stat().st_size for file in catalog.SHIPPED.rglob("*")) < 60e6
 
 
@@ -55,8 +55,8 @@ def test_the_labs_findings_in_words_still_hold(attack):
 
 
 def test_the_shipped_noise_matches_the_shipped_defence():
-    noise = catalog.read_fields(catalog.find("sst2", "noise"))
-    assert noise["training"]["match"]["checkpoint"] == catalog.fingerprint(catalog.find("sst2", "reg_as"))
+    noise = catalog.read_card(catalog.find("sst2", "noise"))
+    assert noise.training["match"]["checkpoint"] == catalog.fingerprint(catalog.find("sst2", "reg_as"))
 
 
 def test_the_worst_case_is_taken_row_by_row_and_differences_are_paired(tmp_path):
@@ -98,7 +98,7 @@ def test_the_job_list_trains_what_the_shipped_cards_say(tmp_path):
     shipped = {(task, model) for task in catalog.list_tasks() for model in catalog.list_models(task)}
     assert listed.keys() == shipped - {("sst2", "noise")}
     for (task, model), job in listed.items():
-        training = catalog.read_fields(catalog.find(task, model))["training"]
+        training = catalog.read_card(catalog.find(task, model)).training
         assert (job.steps, bool(job.start_from)) == (training.get("most_steps"), bool(training["start_from"]))
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import gzip
+import itertools
 import json
 import logging
 import shutil
@@ -17,8 +18,8 @@ from visiting import REVIEW, connect, serving, timeless
 
 import hwdemo
 from hwdemo.catalog import SHIPPED, list_tasks
+from hwdemo.data.loading import Layout
 from hwdemo.examples import EXAMPLES
-from hwdemo.experiments.data import Names
 from hwdemo.request import check_request
 from hwdemo.serving import jobs, recordings
 from hwdemo.serving.line import AT_ONCE, Line
@@ -54,12 +55,12 @@ def test_one_visitor_cannot_take_every_slot():
 
 def test_a_visitor_who_leaves_the_queue_frees_the_place_and_runs_nothing():
     runner, ran = Runner(Line(most_waiting=1)), []
-    updates = runner.follow("a", ran.append)
+    updates = runner.follow("a", [ran.append])
     assert next(updates) == Waiting(1, loading=True)
     updates.close()
     until(lambda: not any(thread.name.startswith("hwdemo-race") for thread in threading.enumerate()))
     runner.line.open()
-    assert list(runner.follow("b", lambda cancel: iter([1, 2])))[-1] == 2 and not ran
+    assert list(runner.follow("b", [lambda cancel: iter([1, 2])]))[-1] == [2] and not ran
 
 
 def test_compare_waits_for_the_models_and_a_full_queue_refuses():
@@ -137,7 +138,9 @@ def test_no_path_or_trace_reaches_a_visitor_and_no_text_reaches_the_log(tmp_path
         messages = [refusal(), refusal(models=["orig"])]
         monkeypatch.setattr(jobs, "race", fail)
         messages.append(refusal(models=["orig"]))
-    assert ["hwdemo train" in messages[0], "could not load" in messages[1], "went wrong" in messages[2]] == [True] * 3
+    assert ["no checkpoint of reg_as" in messages[0], "could not load" in messages[1], "went wrong" in messages[2]] == [
+        True
+    ] * 3
     assert "/" not in "".join(messages)
     assert "KeyError" in caplog.text and "secret" not in caplog.text + "".join(capfd.readouterr())
 
@@ -146,7 +149,7 @@ def test_an_upload_cannot_unpack_past_the_limit():
     content = gzip.compress(b"text,label\n" + b" " * 50_000_000)
     payload = json.dumps({"name": "a.csv.gz", "size": 1, "content": base64.b64encode(content).decode()})
     with pytest.raises(hwdemo.InputError, match="unpacks to more than"):
-        read_examples(payload, TASKS["sst2"], Names())
+        read_examples(payload, TASKS["sst2"], Layout())
 
 
 @pytest.mark.parametrize("task", list_tasks())
@@ -167,3 +170,49 @@ def test_a_recording_is_offered_for_its_own_request_and_checkpoints_only(tmp_pat
     card = Path(tmp_path, "sst2/reg_as/card.json")
     card.write_text(card.read_text().replace('"top_k": 5', '"top_k": 4'))
     assert not recordings.find(check_request(text, checkpoints=tmp_path))
+
+
+def test_a_table_gives_up_its_place_between_rows():
+    runner, order, arrived = Runner(Line()), [], threading.Event()
+    runner.line.open()
+
+    def work(name):
+        return lambda cancel: iter([order.append(name), arrived.wait()])
+
+    tables = [runner.follow(visitor, [work("row")] * 50) for visitor in range(AT_ONCE)]
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        done = pool.map(list, tables)
+        until(lambda: len(order) == AT_ONCE)
+        race = runner.follow("late", [lambda cancel: iter([1])])
+        assert next(race) == Waiting(1, loading=False)
+        place = runner.line._waiting[0]
+        rejoin, waited = runner.line.rejoin, []
+        runner.line.rejoin = lambda ticket: (rejoin(ticket), waited.append(runner.line.place(place)))
+        arrived.set()
+        assert list(race)[-1] == [1] and [len(updates[-1]) for updates in done] == [50] * AT_ONCE
+    assert set(waited) == {0}
+
+
+def raw_call(client, data):
+    event = client.post("call/compare", json={"data": data}).json()["event_id"]
+    return json.loads(client.get(f"call/compare/{event}").text.strip().splitlines()[-1].removeprefix("data: "))
+
+
+def test_a_raw_caller_may_leave_out_trailing_values(address):
+    with httpx.Client(base_url=f"{address}gradio_api/", trust_env=False, timeout=120) as client:
+        (record,) = raw_call(client, ["a lovely film", "sst2", "textbugger"])
+        assert "Type a sentence" in raw_call(client, [])["error"]
+    assert timeless(record) == timeless(hwdemo.compare("a lovely film", attack="textbugger").to_dict())
+
+
+def test_no_endpoint_logs_the_values_that_it_was_sent(address, capfd, caplog):
+    secret = "my secret words"
+    with httpx.Client(base_url=f"{address}gradio_api/", trust_env=False, timeout=120) as client:
+        endpoints = [found for found in client.get(f"{address}config").json()["dependencies"] if found["backend_fn"]]
+        for found, value, extra in itertools.product(endpoints, (secret, {"path": secret}), (-1, 0, 1)):
+            body = {"fn_index": found["id"], "data": [value] * (len(found["inputs"]) + extra), "session_hash": "s"}
+            if not found["queue"]:
+                client.post("run/predict", json=body)
+            elif client.post("queue/join", json=body).is_success:
+                client.get("queue/data?session_hash=s")
+    assert len(endpoints) > 10 and "secret" not in caplog.text + "".join(capfd.readouterr())

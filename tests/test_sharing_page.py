@@ -43,12 +43,28 @@ def test_a_link_restores_the_run_on_another_server(page, visit, tmp_path):
     press(page, "Copy link")
     expect(page.locator("#do-link")).to_have_attribute("data-done", "Copied")
     with serving() as (restarted, _):
-        other = visit(f"{restarted}?{page.evaluate('navigator.clipboard.readText()').partition('?')[2]}")
+        other = visit(f"{restarted}#{page.evaluate('navigator.clipboard.readText()').partition('#')[2]}")
         expect(other.locator("#text textarea")).to_have_value("good & fun + 100% #1?")
         press(other, "Attack")
         finish(other)
         assert timeless(json.loads(download(other, other.locator("#do-json"), tmp_path).read_text())) == timeless(first)
         other.close()
+
+
+@pytest.mark.parametrize("link", ["", "?text=a+secret+joy&attack=pwws"])
+def test_the_text_is_in_no_later_requests_address(visit, address, link):
+    page, addresses = visit(address), []
+    page.on("request", lambda request: request.is_navigation_request() or addresses.append(request.url))
+    page.goto(address + link)
+    if link:
+        expect(page.locator("#text textarea")).to_have_value("a secret joy")
+    start(page, "a secret joy", "TextBugger")
+    finish(page)
+    press(page, "Copy link")
+    expect(page.locator("#do-link")).to_have_attribute("data-done", "Copied")
+    with page.expect_request("**/queue/join*"):
+        press(page, "Attack")
+    assert "secret" in page.url and not [url for url in addresses if "secret" in url]
 
 
 def test_a_bad_link_keeps_its_text_and_names_the_cause(visit, address):

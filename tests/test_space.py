@@ -17,7 +17,7 @@ from more_itertools import last
 from visiting import REVIEW, connect, serving, timeless
 
 import hwdemo
-from hwdemo.arguments import BASE
+from hwdemo.catalog import BASE
 from hwdemo.cli import main
 from hwdemo.models.embedder import MINILM
 from hwdemo.request import check_request

@@ -10,6 +10,7 @@ import torch
 from toys import Toy, alike
 
 import hwdemo
+from hwdemo import catalog
 from hwdemo.attacks.lane import Plan
 from hwdemo.catalog import SHIPPED
 from hwdemo.cli import main
@@ -17,6 +18,12 @@ from hwdemo.experiments import fitting
 from hwdemo.experiments.scoring import attack_row
 from hwdemo.experiments.summary import RULES
 from hwdemo.models import checkpoint
+
+
+@pytest.fixture
+def train(train):
+    """One epoch of REG+AS, unless the options say otherwise."""
+    return lambda *options: train("--model", "reg_as", "--epochs", "1", *options)
 
 
 def weights(out, model="reg_as"):
@@ -27,7 +34,7 @@ def weights(out, model="reg_as"):
 def test_either_recipe_learns_and_can_be_raced_and_evaluated(train, recipe, capsys):
     assert train("--model", "orig", "--recipe", recipe, "--epochs", "40") == 0
     assert train("--model", "reg_as", "--recipe", recipe, "--start-from", "runs/1/sst2/orig") == 0
-    card = checkpoint.read_card(Path("runs/1/sst2/orig"))
+    card = catalog.read_card(Path("runs/1/sst2/orig"))
     assert card.accuracy["test"]["percent"] > 90 and card.data["train"]["rows"] == 128
     assert ("words.weight" in weights("runs/1")) == (recipe == "paper")
     orig, defended = hwdemo.compare("the plot was dull dull", checkpoints="runs/1").runs
@@ -37,7 +44,7 @@ def test_either_recipe_learns_and_can_be_raced_and_evaluated(train, recipe, caps
     clean = ["--attacks", "none", "--draws", "1", "--json"]
     assert main(["evaluate", "--checkpoints", "runs/1", "--data", "data", *clean]) == 0
     for result in json.loads(capsys.readouterr().out):
-        accuracy = checkpoint.read_card(Path("runs/1/sst2", result["model"])).accuracy["test"]
+        accuracy = catalog.read_card(Path("runs/1/sst2", result["model"])).accuracy["test"]
         assert (result["n"], result["fresh_draws"]) == (32, accuracy["percent"])
 
 
@@ -64,7 +71,7 @@ def test_a_killed_run_resumes_to_the_same_weights(train, monkeypatch, capsys):
 
 def test_a_limit_on_the_steps_ends_training_early_and_stands_on_the_card(train, capsys):
     assert train("--steps", "3") == train("--steps", "99") == 0
-    short, whole = (checkpoint.read_card(Path("runs", run, "sst2/reg_as")).training for run in "12")
+    short, whole = (catalog.read_card(Path("runs", run, "sst2/reg_as")).training for run in "12")
     assert (short["most_steps"], short["steps"], whole["steps"]) == (3, 3, 4)
     assert train("--steps", "0") == 2
     assert "number of steps" in capsys.readouterr().err
@@ -95,6 +102,8 @@ def test_merging_an_adapter_gives_pefts_result(tiny):
     [
         ("card.json", lambda data: data.replace(b'"format_version": 1', b'"format_version": 2'), "Upgrade hwdemo"),
         ("card.json", lambda data: data[:40], "Could not read .*card.json"),
+        ("card.json", lambda data: data.replace(b'"top_k": 5', b'"top_k": "5"'), "card.json: defence.top_k"),
+        ("weights.safetensors", lambda data: data[:-9000] + b"\xff" * 9000, "damaged: .* holds NaN"),
         ("weights.safetensors", lambda data: data[:1000], "Could not read .*weights"),
     ],
 )

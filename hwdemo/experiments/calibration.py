@@ -7,13 +7,13 @@ from statistics import fmean
 import numpy as np
 
 from hwdemo import catalog
+from hwdemo.data.splits import Split
 from hwdemo.draws import generators
 from hwdemo.errors import InputError
-from hwdemo.experiments.data import Split
 from hwdemo.experiments.scoring import CLEAN_DRAWS, clean_shares
 from hwdemo.experiments.summary import percent
 from hwdemo.models import checkpoint
-from hwdemo.models.checkpoint import Card
+from hwdemo.models.card import Card
 from hwdemo.models.classifier import Classifier
 from hwdemo.models.machine import choose_precision
 from hwdemo.tasks import Task

@@ -4,21 +4,28 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 from accelerate.utils import gather_object
 from more_itertools import chunked
 from tqdm.auto import tqdm
 
 from hwdemo import catalog
-from hwdemo.comparing import changed_settings, make_plan
+from hwdemo.attacks import stock
+from hwdemo.comparing import make_plan
+from hwdemo.data.splits import Split
 from hwdemo.draws import Remembered, split_premise
+from hwdemo.errors import InputError
 from hwdemo.experiments import results
-from hwdemo.experiments.data import Split
+from hwdemo.experiments.overlap import trained_on
 from hwdemo.experiments.processes import join_processes
 from hwdemo.experiments.results import Outcome, Setup
 from hwdemo.experiments.scoring import CLEAN_DRAWS, attack_row, clean_shares, row_seed
 from hwdemo.experiments.summary import Result, summarise
-from hwdemo.limits import DRAWS
-from hwdemo.models.store import get_classifier
+from hwdemo.language import synonyms
+from hwdemo.limits import DRAWS, MAX_PIECES
+from hwdemo.models import hub
+from hwdemo.models.embedder import MINILM
+from hwdemo.models.store import changed_settings, get_classifier, get_embedder
 from hwdemo.request import Options
 from hwdemo.tasks import Task
 
@@ -38,15 +45,26 @@ class Evaluation:
     limit: int | None = None
     draws: int | None = None
     checkpoints: catalog.Root = None
+    unseen: bool = False  # leave out the rows that any of the models was trained on
 
     def run(self, models: Sequence[str]) -> list[Result]:
         """One result for each model, attack and attacker. Every process gets them all."""
         for model in [*models, *["orig"] * ("transfer" in self.attackers)]:
             catalog.find(self.task.name, model, self.checkpoints)
-        return [result for model in models for result in self._run_model(model)]
+        seen = {m: trained_on(catalog.find(self.task.name, m, self.checkpoints), self.table) for m in models}
+        left_out = np.any(list(seen.values()), axis=0) & self.unseen
+        if not (
+            sample := [row for row in self.table.sample(None, self.options.seed) if not left_out[row]][: self.limit]
+        ):
+            raise InputError(f"Every row of {self.table.source} was used in training, so --unseen leaves none.")
+        return [
+            replace(result, rows_trained_on=int(seen[model][sample].sum()))
+            for model in models
+            for result in self._run_model(model, sample)
+        ]
 
-    def _run_model(self, model: str) -> Iterator[Result]:
-        state, sample = join_processes(), self.table.sample(self.limit, self.options.seed)
+    def _run_model(self, model: str, sample: list[int]) -> Iterator[Result]:
+        state = join_processes()
         own, setups = sample[state.process_index :: state.num_processes], list(self._setups(model))
         stored = [results.read_outcomes(setup.folder(self.out)) for setup in setups]
         for measure, clean in ((self._clean, True), (self._attack, False)):
@@ -80,11 +98,21 @@ class Evaluation:
             options.seed,
             (self.draws or CLEAN_DRAWS) if random else 1,
             settings,
+            parts={
+                "base": hub.fingerprint(classifier.card.base),
+                "wordnet": catalog.digest(b"", [synonyms.TABLE]),
+                "most_pieces": MAX_PIECES,
+            },
         )
         for attack in self.attacks:
             if attack == "none":
                 yield clean
                 continue
+            get_embedder()  # fetches it
+            similarity: dict[str, str | float] = {
+                "embedder": hub.fingerprint(MINILM),
+                "similarity_threshold": stock.SIMILARITY_THRESHOLD,
+            }
             for attacker in self.attackers:
                 yield replace(
                     clean,
@@ -95,6 +123,7 @@ class Evaluation:
                     probe=options.probe,
                     synonyms=options.synonyms,
                     budget=options.budget,
+                    parts=clean.parts | similarity,
                     source=self._fingerprint("orig") if attacker == "transfer" else None,
                 )
 

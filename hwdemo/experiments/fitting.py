@@ -1,9 +1,8 @@
 """The training loop. A run that is killed resumes from its last saved step."""
 
 import math
-import os
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +15,18 @@ from torch import Tensor
 from tqdm.auto import tqdm
 from transformers import get_linear_schedule_with_warmup
 
-from hwdemo.experiments.data import Split
+from hwdemo.data.splits import Split
+from hwdemo.experiments.progress import read_progress, require_room, resumable, write_progress
 from hwdemo.limits import MAX_PIECES
 from hwdemo.models import checkpoint
 from hwdemo.models.bert import Bert
-from hwdemo.models.checkpoint import Card
+from hwdemo.models.card import Card
 from hwdemo.models.machine import Precision, best_device, choose_precision, has_bfloat16, limit_threads
 from hwdemo.models.precision import freeze_in_int8
 from hwdemo.models.rewriters import rewriter
 
 SAVE_EVERY_SECONDS = 60
+LEAST_STEPS = 100  # by default; one epoch of a small file teaches nothing
 ADAPTED_LAYERS = ["qkv", "merge", "expand", "contract", "pooler", "transform"]
 
 
@@ -40,10 +41,19 @@ class Recipe:
     warmup: float = 0.06
     seed: int = 0
     most_steps: int | None = None
+    least_steps: int = LEAST_STEPS
+
+    def for_rows(self, rows: int) -> "Recipe":
+        """With as many more epochs as it takes to reach `least_steps`."""
+        return replace(self, epochs=max(self.epochs, math.ceil(self.least_steps / math.ceil(rows / self.batch_size))))
 
     def describe(self) -> dict[str, Any]:
         """For a card, which names a limit on the steps only if there is one."""
-        return {name: value for name, value in asdict(self).items() if name != "most_steps" or value}
+        return {
+            name: value
+            for name, value in asdict(self).items()
+            if name != "least_steps" and (name != "most_steps" or value)
+        }
 
 
 RECIPES = {
@@ -98,11 +108,14 @@ def fit(
     bfloat16 = precision == "bfloat16"
     torch.manual_seed(recipe.seed)
     model, pieces = checkpoint.build(card, recipe.dropout)
+    whole = {name: tensor for name, tensor in weights.items() if ".lora_" not in name}  # such as a supplied head
+    checkpoint.apply_weights(model.bert, whole)
     if recipe.rank:
         add_adapters(model.bert, recipe.rank, bfloat16)
     if precision == "int8":
         freeze_in_int8(model.bert, pieces)
     trained = trainable(model.to(device).bert)
+    require_room(progress, sum(tensor.nbytes for tensor in trained.values()))
 
     texts = [pieces.cut(text) for text in rows.texts]
     cut = sum(text != whole for text, whole in zip(texts, rows.texts, strict=True))
@@ -116,13 +129,13 @@ def fit(
 
     done, seconds = 0, 0.0
     if progress.exists():
-        state = torch.load(progress, map_location="cpu")
+        state = read_progress(progress)
         done, seconds, weights = state["steps"], state["seconds"], state["weights"]
         optimizer.load_state_dict(state["optimizer"])
         schedule.load_state_dict(state["schedule"])
         accelerator.print(f"Resuming after step {done:,} of {len(plan):,}")
-    for name, tensor in weights.items():
-        trained[name].data.copy_(tensor)
+    for name in weights.keys() & trained.keys():
+        trained[name].data.copy_(weights[name])
     model = accelerator.prepare(model).train()
 
     saved_at = time.monotonic()
@@ -145,11 +158,11 @@ def fit(
         if time.monotonic() - saved_at >= SAVE_EVERY_SECONDS or step + 1 == len(plan):
             seconds += time.monotonic() - saved_at
             saved_at = time.monotonic()
-            state = {"card": asdict(card), "steps": step + 1, "seconds": seconds, "weights": trained}
-            partial = progress.with_suffix(".partial")
+            state = {"card": resumable(card), "steps": step + 1, "seconds": seconds, "weights": trained}
             if accelerator.is_main_process:
-                torch.save(state | {"optimizer": optimizer.state_dict(), "schedule": schedule.state_dict()}, partial)
-                os.replace(partial, progress)
+                write_progress(
+                    progress, state | {"optimizer": optimizer.state_dict(), "schedule": schedule.state_dict()}
+                )
 
     dtype = torch.float16 if recipe.rank else torch.float32
     effort = {
@@ -160,4 +173,4 @@ def fit(
         "processes": processes,
         "precision": precision,
     }
-    return {name: p.detach().to("cpu", dtype) for name, p in trained.items()}, effort
+    return whole | {name: p.detach().to("cpu", dtype) for name, p in trained.items()}, effort

@@ -7,11 +7,21 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from pydantic import TypeAdapter
+
 from hwdemo.errors import InputError
 from hwdemo.settings import Settings
 
 FORMAT_VERSION = 1
 SETUP = "setup.json"
+# A set-up that does not name one of its parts had this one. Such a part stays out of its folder's name.
+IMPLIED_PARTS = {
+    "base": "31388887f4a6a45d",
+    "wordnet": "14d9894dc142499a",
+    "most_pieces": 128,
+    "embedder": "0147dd92681809c0",
+    "similarity_threshold": 0.5,
+}
 
 
 @dataclass(frozen=True)
@@ -33,9 +43,12 @@ class Setup:
     synonyms: str = "wordnet"
     budget: int | None = None
     source: str | None = None  # the checkpoint that `transfer` attacks
+    parts: dict[str, str | float] = field(default_factory=dict)  # what no option names, such as the base model
 
     def folder(self, root: Path) -> Path:
-        digest = hashlib.sha256(json.dumps(asdict(self), sort_keys=True).encode()).hexdigest()[:12]
+        named = asdict(self)
+        named |= {name: part for name, part in named.pop("parts").items() if part != IMPLIED_PARTS.get(name)}
+        digest = hashlib.sha256(json.dumps(named, sort_keys=True).encode()).hexdigest()[:12]
         return root / self.task / self.model / f"{self.attack}-{self.attacker}-{digest}"
 
 
@@ -63,6 +76,8 @@ class Outcome:
 
 Outcomes = dict[int, Outcome]
 
+_SETUP, _OUTCOME = TypeAdapter(Setup), TypeAdapter(Outcome)
+
 
 def append(root: Path, setup: Setup, outcomes: Iterable[Outcome], process: int = 0) -> None:
     """Each process has its own file, so a shared disk needs no lock."""
@@ -82,21 +97,27 @@ def append(root: Path, setup: Setup, outcomes: Iterable[Outcome], process: int =
 def read_outcomes(folder: Path) -> Outcomes:
     """A line that a kill cut short is left out, so its row is measured again."""
     outcomes: Outcomes = {}
+    if (folder / SETUP).exists():
+        read_setup(folder / SETUP)
     for file in sorted(folder.glob("rows-*.jsonl")):
         for line in file.read_bytes().splitlines():
             try:
-                outcome = Outcome(**json.loads(line))
+                outcome = _OUTCOME.validate_json(line)
             except ValueError:
                 continue
             outcomes.setdefault(outcome.row, outcome)
     return outcomes
 
 
-def read_all(root: Path) -> list[tuple[Setup, Outcomes]]:
-    found = []
-    for file in sorted(root.glob(f"*/*/*/{SETUP}")):
+def read_setup(file: Path) -> Setup:
+    try:
         fields = json.loads(file.read_bytes())
         if (version := fields.pop("format_version")) != FORMAT_VERSION:
-            raise InputError(f"{file} has format version {version}, and this release reads {FORMAT_VERSION}.")
-        found.append((Setup(**fields), read_outcomes(file.parent)))
-    return found
+            raise ValueError(f"it has format version {version}, and this release reads {FORMAT_VERSION}.")
+        return _SETUP.validate_python(fields)
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise InputError(f"Cannot read {file}: {error}") from error
+
+
+def read_all(root: Path) -> list[tuple[Setup, Outcomes]]:
+    return [(read_setup(file), read_outcomes(file.parent)) for file in sorted(root.glob(f"*/*/*/{SETUP}"))]

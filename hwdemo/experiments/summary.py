@@ -48,6 +48,7 @@ class Result:
     draws: int
     rows_cut: int
     changed_settings: Settings
+    rows_trained_on: int
 
     def accuracy(self, rule: str = "fresh_draws") -> Estimate:
         return Estimate(getattr(self, rule), self.n, self.intervals[rule])
@@ -97,4 +98,5 @@ def summarise(setup: Setup, outcomes: Collection[Outcome]) -> Result:
         draws=setup.draws,
         rows_cut=sum(outcome.cut for outcome in outcomes),
         changed_settings=setup.settings,
+        rows_trained_on=0,
     )

@@ -1,137 +1,160 @@
-"""Make a checkpoint: choose its folder, train or calibrate it, measure it and save it."""
+"""Make checkpoints: choose their folder, train or calibrate them, measure them and save them."""
 
-import itertools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-import torch
+import numpy as np
 from accelerate.utils import broadcast_object_list
 from torch import Tensor
 
 from hwdemo import catalog
+from hwdemo.data.loading import USUAL, Layout, load_splits, only_file
+from hwdemo.data.splits import Split, hold_out
 from hwdemo.errors import InputError
+from hwdemo.experiments import progress
 from hwdemo.experiments.calibration import MOST_ROWS, calibrate
-from hwdemo.experiments.data import USUAL_NAMES, Names, Split, load_splits
 from hwdemo.experiments.fitting import Recipe, fit
+from hwdemo.experiments.overlap import trained_on
 from hwdemo.experiments.processes import join_processes
 from hwdemo.experiments.scoring import clean_shares
-from hwdemo.experiments.summary import percent
+from hwdemo.experiments.summary import accuracy, percent
 from hwdemo.models import checkpoint
-from hwdemo.models.checkpoint import Card
+from hwdemo.models.card import Card, Defence
 from hwdemo.models.classifier import Classifier
-from hwdemo.models.defence import Defence
+from hwdemo.models.defence import DEFENCES
 from hwdemo.models.machine import choose_precision
+from hwdemo.models.pretrained import require_finite, supply_heads
 from hwdemo.models.rewriters import build_codes
+from hwdemo.settings import PAPER_MODELS
 from hwdemo.tasks import Task
+
+Splits = dict[str, Split]
+Weights = dict[str, Tensor]
 
 
 @dataclass(frozen=True)
 class Training:
     task: Task
     data: Path | None = None
-    names: Names = USUAL_NAMES
+    layout: Layout = USUAL
     out: Path | None = None
     start_from: Path | None = None
     command: str = ""
 
-    def train(self, model: str, defence: Defence, recipe: Recipe, base: str) -> Path:
-        """Train one model and return its checkpoint's folder, `<out>/<task>/<model>`."""
+    def train(self, models: Sequence[str], recipe: Recipe, base: str, shuffle_special: bool) -> tuple[Path, Splits]:
+        """Train each model from the one before it. Returns the folder that holds `<task>/<model>/`, and the data."""
         task, state = self.task, join_processes()
-        splits = load_splits(task, self.data, "train", ("validation", "test"), self.names)
-        start, weights = self._start(base, recipe)
-        card = Card(
-            task=task.name,
-            model=model,
-            labels=list(task.labels),
-            base=base,
-            defence=defence,
-            training={**recipe.describe(), "start_from": start},
-            data=_describe(splits),
-            pair=task.pair,
-            codes=build_codes(splits["train"].texts) if model == "sem" else {},
-        )
-        (folder,) = broadcast_object_list([self._choose_folder(model, card)])
-        state.print(f"Training {model} on {len(splits['train'].texts):,} rows, into {folder}")
-        weights, effort = fit(card, recipe, splits.pop("train"), weights, _progress_file(folder))
-        if state.is_main_process:
-            self._save(folder, replace(card, training=card.training | effort), weights, splits)
-            _progress_file(folder).unlink()
-        state.wait_for_everyone()
-        return folder
-
-    def add_noise(self, match: Path | None) -> Path:
-        """Make the control. By default its pair is the ORIG and REG+AS beside it, or else the shipped ones."""
-        task, state = self.task, join_processes()
-        splits = load_splits(task, self.data, "validation", ("test",), self.names)
-        (folder,) = broadcast_object_list([self._choose_folder("noise", None)])
-        root = folder.parents[1] if catalog.list_models(task.name, folder.parents[1]) else None
-        plain = self.start_from or catalog.find(task.name, "orig", root)
-        defended = match or catalog.find(task.name, "reg_as", root)
-        state.print(f"Adding noise to {plain} until it matches {defended}, into {folder}")
-        if state.is_main_process:
-            card = replace(calibrate(task, splits["validation"], plain, defended), data=_describe(splits))
-            print(f"The noise on each logit has a standard deviation of {card.noise}")
-            self._save(folder, card, checkpoint.read_weights(plain), splits)
-        state.wait_for_everyone()
-        return folder
-
-    def _start(self, base: str, recipe: Recipe) -> tuple[dict[str, Any] | None, dict[str, Tensor]]:
-        if self.start_from is None:
-            return None, {}
-        card, weights = checkpoint.read_card(self.start_from), checkpoint.read_weights(self.start_from)
-        if (card.base, card.training.get("rank")) != (base, recipe.rank):
+        splits = load_splits(task, self.data, "train", ("validation", "test"), self.layout)
+        splits = hold_out(splits["train"]) if only_file(self.data) else splits
+        recipe, cards = recipe.for_rows(len(splits["train"].texts)), []
+        start = self.start_from and catalog.read_card(self.start_from)
+        if start and (start.base, start.training.get("rank")) != (base, recipe.rank):
             raise InputError(f"Cannot start from {self.start_from}: it was trained with another base model or recipe.")
-        if tuple(card.labels) != self.task.labels:
-            weights = {name: tensor for name, tensor in weights.items() if not name.startswith("classifier.")}
-        return {"model": card.model, "command": card.command}, weights
+        for model in models:
+            start = Card(
+                task=task.name,
+                model=model,
+                labels=list(task.labels),
+                base=base,
+                defence=replace(DEFENCES.get(model, Defence()), shuffle_special=shuffle_special),
+                training=recipe.describe() | {"start_from": start and {"model": start.model, "command": start.command}},
+                data=_describe(splits),
+                command=self.command,
+                pair=task.pair,
+                codes=build_codes(splits["train"].texts) if model == "sem" else {},
+            )
+            cards.append(start)
+        heads, notes = supply_heads(base, task.labels, language_head=any(model in PAPER_MODELS for model in models))
+        with self._claim(cards) as root:
+            for note in notes:
+                state.print(note)
+            previous = self.start_from
+            for card in cards:
+                if not (folder := root / task.name / card.model).exists():
+                    state.print(f"Training {card.model} on {len(splits['train'].texts):,} rows, into {folder}")
+                    self._fit(folder, card, recipe, splits, heads, previous)
+                previous = folder
+        return root, splits
 
-    def _choose_folder(self, model: str, card: Card | None) -> Path:
-        """The named folder or, by default, the first of runs/1, runs/2, … that is free or can resume."""
-        if self.out is None:
-            folders = (Path("runs", str(number), self.task.name, model) for number in itertools.count(1))
-            folder = next(folder for folder in folders if not _obstacle(folder, card))
-        else:
-            folder = self.out / self.task.name / model
-            if obstacle := _obstacle(folder, card):
-                raise InputError(f"{obstacle} Remove it, or name another folder with --out.")
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        return folder
+    def add_noise(self, match: Path | None) -> tuple[Path, Splits]:
+        """Make the control. By default its pair is the ORIG and REG+AS beside it, or else the shipped ones."""
+        task, state, file = self.task, join_processes(), only_file(self.data)
+        splits = load_splits(task, file or self.data, "validation", ("test",), self.layout)
+        with self._claim([Card(task.name, "noise", list(task.labels), "", Defence())]) as root:
+            beside, folder = root if catalog.list_models(task.name, root) else None, root / task.name / "noise"
+            plain = self.start_from or catalog.find(task.name, "orig", beside)
+            defended = match or catalog.find(task.name, "reg_as", beside)
+            if file and (seen := trained_on(plain, rows := splits["validation"])).any():
+                if seen.all():
+                    raise InputError(f"{plain} was trained on every row of {file}. Name other rows with --data.")
+                splits["validation"] = rows.select(~seen, f"{rows.source}, held out")
+            state.print(f"Adding noise to {plain} until it matches {defended}, into {folder}")
+            if state.is_main_process:
+                card = calibrate(task, splits["validation"], plain, defended)
+                print(f"The noise on each logit has a standard deviation of {card.noise}")
+                card = replace(card, data=_describe(splits), command=self.command)
+                _save(folder, card, checkpoint.read_weights(plain), splits, catalog.read_trained_rows(plain))
+            state.wait_for_everyone()
+        return root, splits
 
-    def _save(self, folder: Path, card: Card, weights: dict[str, Tensor], splits: dict[str, Split]) -> None:
-        trained, pieces = checkpoint.build(card)
-        checkpoint.apply_weights(trained.bert, weights)
-        classifier = Classifier(trained, pieces, card, choose_precision())
-        accuracy = {name: _accuracy(classifier, split) for name, split in splits.items()}
-        checkpoint.save(folder, replace(card, command=self.command, accuracy=accuracy), weights)
-        for name, figures in accuracy.items():
-            print(f"Accuracy on {figures['n']:,} {name} rows: {figures['percent']}")
+    @contextmanager
+    def _claim(self, cards: Sequence[Card]) -> Iterator[Path]:
+        with progress.claim(self.out, cards) if join_processes().is_main_process else nullcontext() as root:
+            yield broadcast_object_list([root])[0]
+
+    def _fit(
+        self, folder: Path, card: Card, recipe: Recipe, splits: Splits, weights: Weights, start: Path | None
+    ) -> None:
+        state, seen = join_processes(), splits["train"].hashes
+        if start:
+            same_classes = catalog.read_card(start).labels == card.labels
+            earlier = checkpoint.read_weights(start).items()
+            weights = weights | {name: w for name, w in earlier if same_classes or not name.startswith("classifier.")}
+            seen = np.concatenate([seen, catalog.read_trained_rows(start)])
+        weights, effort = fit(card, recipe, splits["train"], weights, progress.progress_file(folder))
+        if state.is_main_process:
+            _save(folder, replace(card, training=card.training | effort), weights, splits, seen)
+            progress.progress_file(folder).unlink()
+        state.wait_for_everyone()
 
 
-def _describe(splits: dict[str, Split]) -> dict[str, Any]:
+def _describe(splits: Splits) -> dict[str, Any]:
     return {name: {"source": s.source, "rows": len(s.texts), "sha256": s.fingerprint} for name, s in splits.items()}
 
 
-def _progress_file(folder: Path) -> Path:
-    return folder.with_name(f"{folder.name}.progress.pt")
+def _save(folder: Path, card: Card, weights: Weights, splits: Splits, trained_rows: np.ndarray) -> None:
+    """A card's accuracy is what `hwdemo evaluate --attacks none --limit 2000 --draws 1` prints for a split."""
+    require_finite(weights, f"the trained {card.model}")
+    trained, pieces = checkpoint.build(card)
+    checkpoint.apply_weights(trained.bert, weights)
+    classifier, measured, lines = Classifier(trained, pieces, card, choose_precision()), {}, []
+    for name in sorted(splits.keys() - {"train"}, reverse=True):
+        rows = splits[name].numbered(splits[name].sample(MOST_ROWS), pieces.cut)
+        shares = clean_shares(classifier, rows, draws=1, seed=0).tolist()
+        measured[name] = {
+            "percent": percent(fmean(shares)),
+            "n": len(rows),
+            "draws": 1,
+            "precision": classifier.precision,
+        }
+        lines.append(_against_guessing(name, shares, [card.labels[label] for _, label in rows.values()]))
+    checkpoint.save(folder, replace(card, accuracy=measured), weights, trained_rows)
+    print(
+        f"Saved {folder}.", *lines or ["There are too few rows to hold any out, so its accuracy is unknown."], sep="\n"
+    )
 
 
-def _obstacle(folder: Path, card: Card | None) -> str | None:
-    progress = _progress_file(folder)
-    if folder.exists():
-        return f"{folder} already exists, and training never overwrites a checkpoint."
-    if progress.exists() and Card.from_dict(torch.load(progress, map_location="cpu", mmap=True)["card"]) != card:
-        return f"{progress} is an unfinished run with other data or settings."
-    return None
-
-
-def _accuracy(classifier: Classifier, split: Split) -> dict[str, Any]:
-    """What `hwdemo evaluate --attacks none --limit 2000 --draws 1` prints for these rows."""
-    rows = split.numbered(split.sample(MOST_ROWS), classifier.pieces.cut)
-    return {
-        "percent": percent(fmean(clean_shares(classifier, rows, draws=1, seed=0))),
-        "n": len(rows),
-        "draws": 1,
-        "precision": classifier.precision,
-    }
+def _against_guessing(split: str, shares: Sequence[float], labels: Sequence[str]) -> str:
+    score, ((commonest, count),) = accuracy(shares), Counter(labels).most_common(1)
+    guessing = percent(count / len(labels))
+    line = f"Accuracy on {score.n:,} {split} rows: {score.mean}%. Always guessing {commonest} gives {guessing}%."
+    if score.mean <= guessing:
+        return f"{line} The model is no better than that: check the labels, or give it more rows or --epochs."
+    if score.interval and score.interval[0] <= guessing:
+        return f"{line} On so few rows, that difference could be chance."
+    return line

@@ -3,18 +3,19 @@
 import gzip
 import json
 from functools import cache, lru_cache
-from importlib.resources import files
+from pathlib import Path
 
 from more_itertools import interleave_longest
 
 from hwdemo.language.grammar import Tag, inflect, lemmas, readings
 
 NEAREST = 10
+TABLE = Path(__file__).with_name("wordnet") / "synonyms.json.gz"
 
 
 @cache
 def _table() -> dict[str, dict[str, list[str]]]:
-    return json.loads(gzip.decompress((files("hwdemo.language") / "wordnet/synonyms.json.gz").read_bytes()))
+    return json.loads(gzip.decompress(TABLE.read_bytes()))
 
 
 def synonyms(word: str, tag: Tag) -> list[str]:

@@ -122,6 +122,7 @@ class Bert(Encoder):
         self.transform_norm = head.transform.LayerNorm
         self.decoder = _linear(self.words.weight, head.bias)
         self.decoder.weight = self.words.weight
+        self.missing: set[str] = set()  # parameters that the source lacked, and that nothing has set since
 
     def classify(
         self, embedded: Tensor, batch: Batch, reweigh: Reweigh | None = None, cut: Cut | None = None

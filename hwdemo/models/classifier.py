@@ -9,7 +9,7 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from hwdemo.models.checkpoint import Card
+from hwdemo.models.card import Card
 from hwdemo.models.defence import DefendedBert
 from hwdemo.models.machine import Precision
 from hwdemo.models.pieces import Batch, Pieces

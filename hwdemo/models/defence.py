@@ -6,7 +6,6 @@ Each text brings its own random generator, so its draw does not depend on what s
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
@@ -17,25 +16,9 @@ from numpy.random import Generator
 from torch import Tensor, nn
 
 from hwdemo.models.bert import Bert, Reweigh
+from hwdemo.models.card import Defence
 from hwdemo.models.ops import Ops
 from hwdemo.models.pieces import Batch
-
-
-@dataclass(frozen=True)
-class Defence:
-    regenerate: bool = False  # REG
-    shuffle: bool = False  # AS
-    mask_rate: float = 0.15
-    temperature: float = 1.0  # τ in Eq. 1
-    generation_weight: float = 0.5  # λ in Eq. 6
-    top_k: int = 5
-    shuffle_special: bool = False  # whether the weights on [CLS] and [SEP] can move
-    sampling_temperature: float = 1.0  # divides the logits in prediction, where τ changes nothing
-
-    @property
-    def random(self) -> bool:
-        return self.regenerate or self.shuffle
-
 
 DEFENCES = {
     "reg": Defence(regenerate=True),

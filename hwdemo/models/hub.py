@@ -4,24 +4,38 @@ from pathlib import Path
 from typing import Any
 
 from huggingface_hub import try_to_load_from_cache
+from safetensors import SafetensorError
 from transformers.utils import logging
 
+from hwdemo.catalog import digest
 from hwdemo.errors import ModelError
 
 FILES = ("config.json", "tokenizer.json", "model.safetensors")
 
 
-def fetch(loader: Any, name: str) -> Any:
+def fetch(loader: Any, name: str, **options: Any) -> Any:
     """Call `loader.from_pretrained`, and say which model is missing when it fails."""
     logging.set_verbosity_error()
     logging.disable_progress_bar()
+    if (Path(name).is_absolute() or name.startswith(".")) and not Path(name).is_dir():
+        raise ModelError(f'There is no folder {name}. If this base model has moved, correct "base" in card.json.')
     try:
-        return loader.from_pretrained(name, local_files_only=_is_local(name))
-    except (OSError, ValueError) as error:
+        return loader.from_pretrained(name, local_files_only=_is_local(name), **options)
+    except (OSError, ValueError, SafetensorError) as error:
+        if Path(name).is_dir():
+            raise ModelError(f"Could not open the model in {name}: {error}") from error
         raise ModelError(
             f"Could not fetch the model {name}. The first start downloads it from huggingface.co: "
             "check the network connection and the model's name."
         ) from error
+
+
+def fingerprint(name: str) -> str:
+    """Of the weights, configuration and vocabulary of a model that has been fetched."""
+    folder = Path(name) if Path(name).is_dir() else Path(str(try_to_load_from_cache(name, "config.json"))).parent
+    weights = sorted(folder.glob("*.safetensors")) or sorted(folder.glob("pytorch_model*.bin"))
+    vocabulary = [*folder.glob("tokenizer.json")] or [*folder.glob("vocab.txt")]
+    return digest(b"", [folder / "config.json", *vocabulary, *weights])
 
 
 def _is_local(name: str) -> bool:

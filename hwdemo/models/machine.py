@@ -28,11 +28,17 @@ def precisions(device: torch.device) -> list[Precision]:
     if device.type == "cuda":
         return ["float16", "float32"]
     able: dict[Precision, bool] = {
-        "int8": cpu_has("avx2") and torch.backends.mkldnn.is_available(),
+        "int8": cpu_has("avx2") and torch.backends.mkldnn.is_available() and not _numba_is_restricted(),
         "bfloat16": has_bfloat16(device),
         "float32": True,
     }
     return [precision for precision, yes in able.items() if yes]
+
+
+def _numba_is_restricted() -> bool:
+    """Whether Numba was told not to compile for this processor. LLVM would abort on the kernels' instructions."""
+    target = os.environ.get("NUMBA_CPU_NAME") or "NUMBA_CPU_FEATURES" in os.environ
+    return bool(target) or os.environ.get("NUMBA_ENABLE_AVX") == "0" or os.environ.get("NUMBA_DISABLE_JIT", "0") != "0"
 
 
 def choose_precision() -> Precision:

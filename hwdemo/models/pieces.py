@@ -75,7 +75,8 @@ class Pieces:
             spans = [self._tokenizer.encode(part, add_special_tokens=False).offsets for part in parts]
             longer = max(range(len(parts)), key=lambda i: len(spans[i]))
             kept = max(len(spans[longer]) - excess, (MAX_PIECES - 1) // len(parts) - 1)
-            parts[longer] = parts[longer][: spans[longer][kept - 1][1]]
+            # Several pieces can share one character, as in Korean. They go together.
+            parts[longer] = parts[longer][: min(spans[longer][kept - 1][1], spans[longer][kept][0])]
             text = SEPARATOR.join(parts)
         return text
 

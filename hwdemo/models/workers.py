@@ -5,6 +5,7 @@ cores: no core waits for another, Python's overhead overlaps with arithmetic, an
 the same machine slows one worker, not all. Visitors' batches take turns in order of arrival.
 """
 
+import heapq
 import math
 import os
 from collections.abc import Callable, Sequence
@@ -67,9 +68,9 @@ def map_texts(
 def _share_out(lengths: list[int], count: int) -> list[list[int]]:
     """The texts' numbers in `count` shares of nearly equal length: the longest text left joins the shortest share."""
     shares: list[list[int]] = [[] for _ in range(count)]
-    totals = [0] * count
+    totals = [(0, share) for share in range(count)]  # a heap
     for number in sorted(range(len(lengths)), key=lambda i: -lengths[i]):
-        shortest = totals.index(min(totals))
+        total, shortest = totals[0]
         shares[shortest].append(number)
-        totals[shortest] += lengths[number]
+        heapq.heapreplace(totals, (total + lengths[number], shortest))
     return shares

@@ -113,13 +113,13 @@ def _lab(measured: Measured) -> str:
 
 def _checkpoints(_: Measured) -> str:
     def row(task: str, model: str) -> list[str]:
-        card = catalog.read_fields(catalog.find(task, model))
-        training, start = card["training"], card["training"]["start_from"]
-        validation = card["accuracy"].get("validation", {}).get("percent", "")
+        card = catalog.read_card(catalog.find(task, model))
+        training, start = card.training, card.training["start_from"]
+        validation = card.accuracy.get("validation", {}).get("percent", "")
         if "steps" in training:
-            effort = f"{training['steps']:,} steps, from {card['data']['train']['rows']:,} rows"
+            effort = f"{training['steps']:,} steps, from {card.data['train']['rows']:,} rows"
         else:
-            effort = f"none; noise of σ = {card['noise']:.2f}"
+            effort = f"none; noise of σ = {card.noise:.2f}"
         return [TASKS[task].title, MODELS[model], MODELS[start["model"]] if start else "BERT", effort, str(validation)]
 
     rows = (row(task, model) for task in catalog.list_tasks() for model in catalog.list_models(task))

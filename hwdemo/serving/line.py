@@ -41,6 +41,13 @@ class Line:
                 raise HwdemoError(BUSY)
         return ticket
 
+    def rejoin(self, ticket: Ticket) -> None:
+        """From being served to the back of the queue. Whoever was first takes its place, so there is room."""
+        with self._changed:
+            self._served.remove(ticket)
+            self._waiting.append(ticket)
+            self._call_next()
+
     def place(self, ticket: Ticket) -> int:
         """From 1; 0 once it has left the queue."""
         with self._changed:

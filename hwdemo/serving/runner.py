@@ -1,6 +1,6 @@
 """Run visitors' jobs on worker threads, so that a slow page never slows a job and no job outlives its visitor."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextvars import copy_context
 from dataclasses import dataclass
@@ -16,6 +16,7 @@ FIRST_FRAME_SECONDS = 0.04
 FRAME_SECONDS = 0.2
 
 Device = Callable[..., Iterator[Any]]  # (the name of a function in jobs.py, a cancel, a request, more) -> its updates
+Work = Callable[[Cancel], Iterator[Any]]
 
 
 def run_here(job: str, cancel: Cancel, request: Request, *args: Any) -> Iterator[Any]:
@@ -47,18 +48,29 @@ class Runner:
         for cancel in self._stops.copy():
             cancel.set()
 
-    def follow(self, visitor: object, work: Callable[[Cancel], Iterator[Any]]) -> Iterator[Any]:
-        """Yield `Waiting`, then the work's latest update, once a frame; the last yield is its result."""
+    def job(self, name: str, request: Request, *args: Any) -> Work:
+        return lambda cancel: self.device(name, cancel, request, *args)
+
+    def follow(self, visitor: object, works: Sequence[Work]) -> Iterator[Waiting | list[Any]]:
+        """Once a frame, yield `Waiting` or the latest update of each work so far; the last yield is the result.
+
+        Between two works the visitor goes to the back of the queue, so a long table holds nobody up.
+        """
         ticket, cancel = self.line.join(visitor), Event()
         latest: list[Any] = []
         self._stops[cancel] = visitor
 
         def serve() -> None:
             try:
-                if not self.line.wait(ticket, cancel):
+                for number, work in enumerate(works):
+                    if number:
+                        self.line.rejoin(ticket)
+                    if not self.line.wait(ticket, cancel) or (number and cancel.is_set()):
+                        break
+                    for update in work(cancel):
+                        latest[number:] = [update]
+                if not latest:
                     raise HwdemoError("Stopped before it began.")
-                for update in work(cancel):
-                    latest[:] = [update]
             finally:
                 self.line.leave(ticket)
                 del self._stops[cancel]
@@ -70,7 +82,7 @@ class Runner:
                 if place := self.line.place(ticket):
                     yield Waiting(place, not self.line.is_open)
                 elif latest:
-                    yield latest[0]
+                    yield list(latest)
                 else:
                     continue
                 pause = FRAME_SECONDS
@@ -78,7 +90,9 @@ class Runner:
         finally:  # also when the visitor leaves
             cancel.set()
             pool.shutdown(wait=False)
-        yield from latest
+        yield latest
 
     def run(self, visitor: object, job: str, request: Request, *args: Any) -> Iterator[Any]:
-        return self.follow(visitor, lambda cancel: self.device(job, cancel, request, *args))
+        """`follow`, for one job."""
+        for updates in self.follow(visitor, [self.job(job, request, *args)]):
+            yield updates if isinstance(updates, Waiting) else updates[0]

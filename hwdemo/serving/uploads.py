@@ -2,13 +2,14 @@
 
 import base64
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from hwdemo.data.labels import parse_label_map
+from hwdemo.data.loading import Layout, to_splits
 from hwdemo.draws import split_premise
 from hwdemo.errors import InputError
-from hwdemo.experiments.data import Names, to_split
-from hwdemo.experiments.tables import read_table
 from hwdemo.limits import MOST_UPLOAD_BYTES, MOST_UPLOAD_ROWS, check_unicode
 from hwdemo.tasks import Task
 
@@ -34,13 +35,12 @@ def receive(payload: str) -> tuple[str, bytes]:
     return name, content
 
 
-def read_examples(payload: str, task: Task, names: Names) -> list[Example]:
+def read_examples(payload: str, task: Task, layout: Layout) -> tuple[list[Example], Sequence[str]]:
+    """The rows, and notes on how they were read."""
     name, content = receive(payload)
-    rows = read_table(Path(name), names.columns(task.pair), content)
-    if len(rows) > MOST_UPLOAD_ROWS:
-        raise InputError(f"{name} has {len(rows):,} rows, and the page takes {MOST_UPLOAD_ROWS}. Use hwdemo evaluate.")
-    table = to_split(task, rows, name)
-    return [
-        Example(number, *split_premise(text), task.labels[label])
-        for (number, _), text, label in zip(rows, table.texts, table.labels, strict=True)
-    ]
+    table = layout.read(Path(name), task, content)
+    if (count := len(table.rows)) > MOST_UPLOAD_ROWS:
+        raise InputError(f"{name} has {count:,} rows, and the page takes {MOST_UPLOAD_ROWS}. Use hwdemo evaluate.")
+    (split,) = to_splits(task, [table], parse_label_map(layout.label_map))
+    rows = zip(split.numbers, split.texts, split.labels, strict=True)
+    return [Example(number, *split_premise(text), task.labels[label]) for number, text, label in rows], split.notes

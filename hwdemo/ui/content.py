@@ -111,6 +111,6 @@ ROWS = (
     f"<p>Attack up to {MOST_UPLOAD_ROWS} labelled rows of your own, with the choices above. The usual columns are "
     "<code>text</code> and <code>label</code>, and <code>premise</code> where the task has one. "
     "The file is not kept.</p>"
-    f"<label class='hw-file'>CSV, TSV, JSON Lines, Parquet or xlsx, up to {MOST_UPLOAD_BYTES // 10**6} MB "
-    "<input type='file' accept='.csv,.tsv,.jsonl,.parquet,.xlsx,.gz'></label>"
+    f"<label class='hw-file'>CSV, TSV, JSON, Parquet or xlsx, up to {MOST_UPLOAD_BYTES // 10**6} MB "
+    "<input type='file' accept='.csv,.tsv,.txt,.json,.jsonl,.parquet,.xlsx,.gz'></label>"
 )

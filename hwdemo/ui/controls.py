@@ -49,7 +49,7 @@ class Controls:
     def connect(self, blocks: gr.Blocks) -> None:
         everything = [*self.inputs, *self.examples.values(), self.error]
         self.fields["task"].input(self._switch, self.fields["task"], everything, **INSTANT)
-        blocks.load(self._restore, None, everything, **INSTANT)
+        blocks.load(self._restore, gr.Textbox(visible=False), everything, js="() => location.hash.slice(1)", **INSTANT)
         for task, examples in self.examples.items():
             boxes = [self.fields["text"], self.fields["premise"]]
             examples.click(lambda number, task=task: EXAMPLES[task][number], examples, boxes, **INSTANT)
@@ -61,8 +61,8 @@ class Controls:
         models, (text, premise) = default_models(task, self.checkpoints), EXAMPLES.get(task, [("", None)])[0]
         trained = PAPER_SETTINGS
         if defended := [model for model in self.models[task] if model in PAPER_MODELS]:
-            card = catalog.read_fields(catalog.find(task, defended[-1], self.checkpoints))
-            trained = as_trained(defended[-1], card["defence"])
+            card = catalog.read_card(catalog.find(task, defended[-1], self.checkpoints))
+            trained = as_trained(defended[-1], vars(card.defence))
         return {name: trained[name] if name in RANGES else AS_TRAINED for name in NAMES} | {
             "task": task,
             "text": text,
@@ -175,9 +175,9 @@ class Controls:
     def _switch(self, task: str) -> Updates:
         return self._fill(self.defaults[task if task in list(self.tasks) else self.first])
 
-    def _restore(self, request: gr.Request) -> Updates:
+    def _restore(self, link: str) -> Updates:
         """From a link. One that fails the checks keeps its text, and says what was wrong."""
-        if not (linked := from_link(dict(request.query_params))):
+        if not (linked := from_link(link)):
             return {self.error: ""}
         form = {name: field.value for name, field in self.fields.items()}
         form |= self.defaults.get(linked.get("task", ""), {}) | linked

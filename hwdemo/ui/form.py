@@ -1,9 +1,8 @@
 """The controls' values as a request, and as a link. They come from a browser, so nothing about them is trusted."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import parse_qsl, urlencode
 
 from hwdemo import catalog
 from hwdemo.limits import ATTACKER_DRAWS, MOST_QUERIES, check_choice, check_number
@@ -68,7 +67,8 @@ def to_link(comparison: Comparison, all_three: bool) -> str:
     return urlencode({name: value for name, value in fields.items() if value is not None})
 
 
-def from_link(parameters: Mapping[str, str]) -> Form:
+def from_link(link: str) -> Form:
+    parameters = dict(parse_qsl(link, keep_blank_values=True))
     form: Form = {name: parameters[name] for name in (*LINKED, *NAMES) if name in parameters}
     if "models" in parameters:
         models = parameters["models"].split(",")

@@ -33,8 +33,8 @@ def _with_models(request: Request, *models: str) -> Request:
 
 def _changes(request: Request) -> str:
     """Says where the settings differ from a checkpoint's."""
-    cards = {m: catalog.read_fields(catalog.find(request.task.name, m, request.checkpoints)) for m in request.models}
-    changed = {m: changes(request.options.settings, as_trained(m, card["defence"])) for m, card in cards.items()}
+    cards = {m: catalog.read_card(catalog.find(request.task.name, m, request.checkpoints)) for m in request.models}
+    changed = {m: changes(request.options.settings, as_trained(m, vars(card.defence))) for m, card in cards.items()}
     return panels.notices(wording.changed(model, settings) for model, settings in changed.items() if settings)
 
 

@@ -10,9 +10,9 @@ from hwdemo.limits import ATTACKER_DRAWS
 from hwdemo.serving.runner import Runner, Waiting
 from hwdemo.tasks import DEFAULT_MODELS
 from hwdemo.ui import content
+from hwdemo.ui.blocks import QuietBlocks
 from hwdemo.ui.common import INSTANT
 from hwdemo.ui.controls import Controls
-from hwdemo.ui.failures import explain
 from hwdemo.ui.form import check_served
 from hwdemo.ui.lab_tabs import HandTab, InsideTab, SpreadTab
 from hwdemo.ui.race_tab import RaceTab
@@ -23,7 +23,7 @@ from hwdemo.ui.rows_tab import RowsTab
 class Page:
     def __init__(self, runner: Runner, checkpoints: catalog.Root = None) -> None:
         self.runner, self.checkpoints = runner, checkpoints
-        with gr.Blocks(title=content.TITLE, analytics_enabled=False) as self.blocks:
+        with QuietBlocks(title=content.TITLE, analytics_enabled=False) as self.blocks:
             gr.HTML(content.HEADING, elem_id="heading", padding=False)
             controls = Controls(checkpoints)
             with gr.Tabs(elem_id="tabs"):
@@ -74,11 +74,8 @@ class Page:
             "probe": probe,
             "settings": settings,
         }
-        try:
-            request = check_served(*named, self.checkpoints, **options)
-            # Gradio notices that a caller has left only between two yields.
-            for update in self.runner.run(visitor and visitor.session_hash, "race", request):
-                yield {"place": update.place if isinstance(update, Waiting) else 0}
-            yield update.to_dict()
-        except Exception as error:
-            raise gr.Error(explain(error), print_exception=False) from None
+        request = check_served(*named, self.checkpoints, **options)
+        # Gradio notices that a caller has left only between two yields.
+        for update in self.runner.run(visitor and visitor.session_hash, "race", request):
+            yield {"place": update.place if isinstance(update, Waiting) else 0}
+        yield update.to_dict()

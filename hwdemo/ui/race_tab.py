@@ -12,8 +12,7 @@ from hwdemo import replay
 from hwdemo.errors import InputError
 from hwdemo.limits import check_choice
 from hwdemo.opening import open_record
-from hwdemo.record import Cancel, Comparison
-from hwdemo.request import Request
+from hwdemo.record import Comparison
 from hwdemo.serving import recordings, uploads
 from hwdemo.serving.runner import FRAME_SECONDS, Runner, Waiting
 from hwdemo.tasks import ATTACKS
@@ -82,9 +81,8 @@ class RaceTab:
         requests = self.controls.requests(json.loads(form))
         recorded = [] if self.runner.line.is_open else list(filter(None, map(recordings.find, requests)))
         label = content.RECORDED if len(recorded) == len(requests) else ""
-        updates: Iterator[Any] = (
-            _play(recorded) if label else self.runner.follow(visitor.session_hash, partial(self._race_all, requests))
-        )
+        races = [self.runner.job("race", request) for request in requests]
+        updates: Iterator[Any] = _play(recorded) if label else self.runner.follow(visitor.session_hash, races)
         first, drawn_at = self._clear(), time.monotonic()
         for comparisons in updates:
             if isinstance(comparisons, Waiting):
@@ -119,15 +117,6 @@ class RaceTab:
         comparison = open_record(uploads.receive(payload)[1])
         parcel = {"frames": panels.frames(comparison, content.OPENED), "play": False}
         yield self._finish([comparison], content.OPENED) | {self.parcel: json.dumps(parcel)}
-
-    def _race_all(self, requests: list[Request], cancel: Cancel) -> Iterator[list[Comparison]]:
-        done: list[Comparison] = []
-        for request in requests:
-            for comparison in self.runner.device("race", cancel, request):
-                yield [*done, comparison]
-            done.append(comparison)
-            if cancel.is_set():
-                return
 
     def _clear(self) -> Updates:
         return {part: gr.update(visible=False) for part in (self.summary, self.shown, self.views)} | {self.records: ""}

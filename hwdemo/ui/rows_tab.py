@@ -1,7 +1,7 @@
 """Attack the rows of a visitor's own table."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import partial
 from typing import Any
 
@@ -9,8 +9,8 @@ import gradio as gr
 from more_itertools import last
 
 from hwdemo import wording
+from hwdemo.data.loading import Layout
 from hwdemo.errors import InputError
-from hwdemo.experiments.data import Names
 from hwdemo.experiments.summary import accuracy
 from hwdemo.limits import MAX_CHARACTERS, check_text
 from hwdemo.record import Cancel, Comparison
@@ -19,7 +19,7 @@ from hwdemo.serving.runner import Runner
 from hwdemo.serving.uploads import Example, read_examples
 from hwdemo.tasks import ATTACKS, MODELS
 from hwdemo.ui import content, panels
-from hwdemo.ui.common import INSTANT, QUEUED, Events, explained, shown
+from hwdemo.ui.common import INSTANT, QUEUED, Events, Updates, explained, shown
 from hwdemo.ui.controls import Controls
 
 Done = list[tuple[Example, Comparison | str]]  # each row's record, or why it has none
@@ -31,9 +31,10 @@ class RowsTab:
         gr.HTML(content.ROWS, padding=False, elem_id="rows-file")
         with gr.Row(elem_classes="hw-lead"):
             names = [
-                gr.Textbox(label=f"{kind} column", placeholder="the usual name", max_lines=1, min_width=140)
+                gr.Textbox(label=f"{kind} column", placeholder="name or number", max_lines=1, min_width=140)
                 for kind in ("Text", "Label", "Premise")
             ]
+            names.append(gr.Textbox(label="Label map", placeholder="1=negative,2=positive", max_lines=1, min_width=200))
             start, self.stop = gr.Button("Run the rows", variant="primary"), gr.Button("End early", min_width=100)
         self.status, self.table = gr.HTML(padding=False), gr.HTML(padding=False, elem_id="rows")
         inputs = [gr.Textbox(visible=False), *names, *controls.inputs]
@@ -45,28 +46,34 @@ class RowsTab:
         self.runner.stop(visitor.session_hash)
 
     @explained
-    def run(self, visitor: gr.Request, payload: str, text: str, label: str, premise: str, *values: Any) -> Events:
-        request, *others = self.controls.requests(values, text="-", premise="-", label="")  # each row brings its own
+    def run(self, visitor: gr.Request, payload: str, *values: Any) -> Events:
+        boxes = len(fields(Layout))
+        layout = Layout(*(str(value or "") for value in values[:boxes]))
+        request, *others = self.controls.requests(values[boxes:], text="-", premise="-", label="")  # rows bring theirs
         if others:
             raise InputError("Choose one attack for a table, not all three.")
-        examples = read_examples(payload, request.task, Names(*(str(n or "").strip() for n in (text, label, premise))))
-        updates = self.runner.follow(visitor.session_hash, partial(self._attack_all, request, examples))
-        yield from shown(updates, lambda done: {self.table: _report(request, done, len(examples))})
+        examples, notes = read_examples(payload, request.task, layout)
 
-    def _attack_all(self, request: Request, examples: list[Example], cancel: Cancel) -> Iterator[Done]:
-        done: Done = []
-        yield done
-        for example in examples:
-            try:
-                text, premise = check_text(example.text), check_premise(request.task, example.premise)
-                row = replace(request, text=text, premise=premise, label=example.label)
-                found: Comparison | str = last(self.runner.device("race", cancel, row))
-            except InputError as error:
-                found = error.public
-            if cancel.is_set():
-                return
-            done = [*done, (example, found)]
-            yield done
+        def show(found: list[Comparison | str]) -> Updates:
+            done = [pair for pair in zip(examples, found, strict=False) if not _was_stopped(pair[1])]
+            return {self.table: panels.notices(notes) + _report(request, done, len(examples))}
+
+        yield show([])
+        rows = [partial(self._attack, request, example) for example in examples]
+        yield from shown(self.runner.follow(visitor.session_hash, rows), show)
+
+    def _attack(self, request: Request, example: Example, cancel: Cancel) -> Iterator[Comparison | str]:
+        try:
+            text, premise = check_text(example.text), check_premise(request.task, example.premise)
+            yield last(
+                self.runner.device("race", cancel, replace(request, text=text, premise=premise, label=example.label))
+            )
+        except InputError as error:
+            yield error.public
+
+
+def _was_stopped(found: Comparison | str) -> bool:
+    return isinstance(found, Comparison) and any(run.stop == "cancelled" for run in found.runs)
 
 
 def _report(request: Request, done: Done, total: int) -> str:

@@ -13,7 +13,7 @@ import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from transformers import AutoTokenizer, BertForSequenceClassification
 
-import hwdemo.attacks.stock  # noqa: F401  (makes OpenAttack importable)
+from hwdemo.attacks.stock import private_open_attack
 from hwdemo.catalog import SHIPPED
 from hwdemo.draws import UNKNOWN, generators
 from hwdemo.models import checkpoint
@@ -49,7 +49,8 @@ class Peers:
         return self.model(**self.tokenizer(list(texts), padding=True, return_tensors="pt")).logits.softmax(-1).numpy()
 
     def wrapper(self) -> Score:
-        from OpenAttack.victim.classifiers import TransformersClassifier
+        with private_open_attack():
+            from OpenAttack.victim.classifiers import TransformersClassifier
 
         model = deepcopy(self.model)  # the wrapper adds a hook that needs gradients
         wrapper = TransformersClassifier(model, self.tokenizer, model.bert.embeddings.word_embeddings)

@@ -14,7 +14,7 @@ from benchmarks.peers import Score
 from benchmarks.report import Target, seconds, table
 from hwdemo.attacks.verdict import wilson
 from hwdemo.catalog import SHIPPED
-from hwdemo.experiments.data import Split
+from hwdemo.data.splits import Split
 from hwdemo.experiments.scoring import clean_shares
 from hwdemo.models import checkpoint
 from hwdemo.models.classifier import Classifier

@@ -1,15 +1,28 @@
-"""How the kernels are compiled, and the arithmetic that they share.
+"""How the kernels are compiled, and the arithmetic that they share."""
 
-Numba's cache watches only a kernel's own file: after changing a file that a kernel imports, delete __pycache__.
-"""
-
+import hashlib
 import math
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numba import float32, njit
 
 helper = njit(fastmath=True, error_model="numpy", forceinline=True)
-kernel = njit(fastmath=True, error_model="numpy", nogil=True, cache=True)
+
+_SOURCES = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py"))))).hexdigest()[:8]
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    # Numba's cache watches only the function's own file. Under this name, a change to any kernel's file misses it.
+    function.__qualname__ += f"_{_SOURCES}"
+    compiled = njit(fastmath=True, error_model="numpy", nogil=True)(function)
+    with suppress(RuntimeError):  # no folder is writable, so every start compiles
+        compiled.enable_caching()
+    return compiled
+
 
 _TAYLOR = tuple(np.float32(math.log(2) ** n / math.factorial(n)) for n in range(6, -1, -1))  # of 2^x
 

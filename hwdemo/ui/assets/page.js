@@ -28,7 +28,7 @@ hw.saveChart = async (name) => {
 };
 
 hw.share = async (query) => {
-  history.replaceState(null, "", `?${query}`);
+  history.replaceState(null, "", `#${query}`);
   try {
     await navigator.clipboard.writeText(location.href);
   } catch {
@@ -107,5 +107,15 @@ addEventListener("keydown", (event) => {
   else if (event.key === "n" && presenting) hw.nextExample();
   else if (hw.player.press(event)) event.preventDefault();
 });
+
+// Gradio copies the page's query string into its own requests. So a link's set-up stands after the #, which is never sent.
+hw.moveLink = () => {
+  const query = new URLSearchParams(location.search);
+  const own = ([name]) => name.startsWith("__") || ["present", "view"].includes(name);
+  const [kept, moved] = [true, false].map((side) => new URLSearchParams([...query].filter((pair) => own(pair) === side)));
+  if (moved.size) history.replaceState(null, "", `${location.pathname}${kept.size ? "?" : ""}${kept}#${moved}`);
+};
+hw.moveLink();
+addEventListener("hashchange", () => location.hash.includes("=") && location.reload());
 
 if (new URLSearchParams(location.search).has("present")) document.documentElement.classList.add("hw-present");

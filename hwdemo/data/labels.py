@@ -1,0 +1,88 @@
+"""What the labels in a file mean."""
+
+import re
+import shlex
+import unicodedata
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from hwdemo.errors import InputError
+
+MOST_CLASSES = 100
+# What a spreadsheet shows for a formula that failed. A text that begins with - or = easily becomes one.
+SHEET_ERRORS = {"#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#N/A", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!"}
+
+
+def is_blank(cell: Any) -> bool:
+    return cell is None or cell != cell or not str(cell).strip()  # NaN differs from itself
+
+
+def is_number(label: str) -> bool:
+    return bool(re.fullmatch(r"-?[0-9]{1,9}", label))
+
+
+def normalise(label: Any) -> str:
+    """In lower case, with single spaces. Spreadsheets write 1 as 1.0."""
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(unicodedata.normalize("NFKC", str(label)).lower().split()))
+
+
+def read_cell(cell: Any, kind: str) -> str:
+    if is_blank(cell):
+        raise InputError(f"The {kind} is empty.")
+    if isinstance(cell, list | dict | bytes):
+        raise InputError(f"The {kind} is a {type(cell).__name__}, not text.")
+    if (text := str(cell).strip()) in SHEET_ERRORS:
+        raise InputError(f"The {kind} is the spreadsheet error {text}.")
+    return text
+
+
+def read_label(cell: Any) -> str:
+    if isinstance(cell, list) or re.fullmatch(r"\s*\[.*[, ].*\]\s*", str(cell)[:1000]):
+        raise InputError(f"{cell!r:.60} is a list of labels, and a row can have only one.")
+    return normalise(read_cell(cell, "label"))
+
+
+def parse_label_map(text: str | None) -> dict[str, str]:
+    """From `1=negative,2=positive`."""
+    mapping: dict[str, str] = {}
+    for pair in filter(str.strip, (text or "").split(",")):
+        old, _, new = map(normalise, pair.partition("="))
+        if not old or not new or mapping.setdefault(old, new) != new:
+            raise InputError(f"A label map looks like 1=negative,2=positive and names each once, unlike {pair!r:.60}.")
+    return mapping
+
+
+def discover_classes(found: Collection[str], source: str) -> tuple[str, ...]:
+    """The classes of a user's own task, given the labels in its file."""
+    for label in found:
+        parts = [part.strip() for part in re.split("[,;|]", label)]
+        if len(parts) > 1 and all(part in found for part in parts):
+            raise InputError(f"{source} has {label!r:.60}, which is several labels, and a row can have only one.")
+        if f"{label}." in found:
+            raise InputError(f"{source} has the labels {label!r} and '{label}.'. If both are meant, use --labels.")
+    return tuple(sorted(found))
+
+
+def number_classes(classes: Sequence[str], found: Collection[str], source: str) -> dict[str, str]:
+    """The class that each number means: from 0, from 1, or as -1 and 1. The numbers found must tell which."""
+    numbers = sorted(int(label) for label in found if is_number(label))
+    if not numbers or any(map(is_number, classes)):
+        return {}
+    schemes: list[Sequence[int]] = [range(len(classes)), range(1, len(classes) + 1)]
+    if len(classes) == 2:
+        schemes.append((-1, 1))
+    fitting = [scheme for scheme in schemes if set(numbers) <= set(scheme)] or schemes[:1]
+    meanings = [dict(zip(map(str, scheme), classes, strict=True)) for scheme in fitting]
+    if len(meanings) > 1:
+        first, second = (format_label_map(meaning) for meaning in meanings[:2])
+        cause = f"The numbering of the labels in {source} is ambiguous: {', '.join(map(str, numbers))} could count"
+        cause += " from 0 or from 1. Say which, with"
+        raise InputError(
+            f"{cause} --label-map {shlex.quote(first)} or --label-map {shlex.quote(second)}",
+            public=f"{cause} the label map {first} or {second}",
+        )
+    return meanings[0]
+
+
+def format_label_map(mapping: dict[str, str]) -> str:
+    return ",".join(f"{old}={new}" for old, new in mapping.items())
