@@ -172,7 +172,7 @@ ROWS = st.lists(
     separator=st.sampled_from(",;\t|"),
     encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
     ending=st.sampled_from(["\n", "\r\n"]),
-    title=st.sampled_from(["", "My reviews\n\n", 'The "best, worst\n']),
+    title=st.sampled_from(["", "# My reviews\n\n", "```\n", 'The "best, worst\n']),
     order=st.sampled_from([1, -1]),
 )
 def test_whatever_a_spreadsheet_writes_reads_back(rows, separator, encoding, ending, title, order):

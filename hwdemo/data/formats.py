@@ -26,10 +26,10 @@ def check_size(size: int, most_bytes: int | None) -> None:
 
 
 def decode(content: bytes) -> tuple[str, str]:
-    """The text and its encoding. With a sample of one byte, valid UTF-8 is never rejected for looking odd."""
+    """The text and its encoding. The tiny sample and lax threshold keep valid UTF-8 from being judged too odd."""
     encodings = ["utf_8", "utf_16", "cp1252"]
     match = charset_normalizer.from_bytes(
-        content, steps=1, chunk_size=1, cp_isolation=encodings, preemptive_behaviour=False, enable_fallback=False
+        content, steps=1, chunk_size=1, threshold=100, cp_isolation=encodings, preemptive_behaviour=False
     ).best()
     if match is None:
         raise ValueError("it is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")

@@ -22,8 +22,10 @@ def is_number(label: str) -> bool:
 
 
 def normalise(label: Any) -> str:
-    """In lower case, with single spaces. Spreadsheets write 1 as 1.0."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(unicodedata.normalize("NFKC", str(label)).lower().split()))
+    """In lower case, with single spaces. Programs write 1 as 1.0 or 1.0e+00."""
+    return re.sub(
+        r"^(-?\d+)([.,]0+)?(e\+00)?$", r"\1", " ".join(unicodedata.normalize("NFKC", str(label)).lower().split())
+    )
 
 
 def read_cell(cell: Any, kind: str) -> str:
