@@ -12,15 +12,16 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from benchmarks import attacks, page, queries
 from benchmarks.peers import Peers, ours
-from benchmarks.report import Target, table
+from benchmarks.report import Figure, table
 
 import hwdemo
+from hwdemo.attacks import ATTACKS
+from hwdemo.core import TASKS
 from hwdemo.data.loading import load_splits
-from hwdemo.models.machine import best_device, limit_threads
-from hwdemo.models.store import get_classifier
-from hwdemo.tasks import ATTACKS, TASKS
+from hwdemo.models import catalog
+from hwdemo.models.fast.machine import best_device, limit_threads
 
-PARTS = ("queries", "attacks", "page", "agreement")
+PARTS = ("queries", "matmuls", "attacks", "page", "agreement")
 SHORT_SENTENCES = 11
 
 
@@ -28,30 +29,33 @@ def main(data: Path | None, parts: list[str]) -> None:
     logging.disable(logging.WARNING)  # ONNX Runtime's exporter is talkative
     task = TASKS["sst2"]
     rows = load_splits(task, data, "validation")["validation"]
-    texts = [rows.texts[i] for i in np.random.default_rng(0).permutation(len(rows.texts))]
+    texts = [rows.texts[i].text for i in np.random.default_rng(0).permutation(len(rows.texts))]
     short = [text for text in texts if 8 <= len(text.split()) <= 14][:SHORT_SENTENCES]
-    orig, defended = get_classifier(task, "orig"), get_classifier(task, "reg_as")
+    orig, defended = (catalog.load(task, model).classifier for model in ("orig", "reg_as"))
+    assert orig and defended
     processor = torch.cpu.get_capabilities()["cpu_name"]
     print(f"{processor}, {limit_threads()} cores, PyTorch {torch.__version__}, {orig.precision} on {best_device()}.")
     for attack in ATTACKS:
         hwdemo.compare("a good warm-up", attack=attack)
 
-    page_targets = page.served(short) if "page" in parts else []
+    page_figures = page.served(short) if "page" in parts else []
     peers = Peers()
     engines = {queries.ORIG: ours(orig), queries.DEFENDED: ours(defended)}
     if {"queries", "agreement"} & set(parts):
         engines[queries.ONNX] = peers.onnx()
     engines |= {queries.FLOAT32: peers.float32, queries.WRAPPER: peers.wrapper()}
-    targets: list[Target] = []
+    figures: list[Figure] = []
     if "queries" in parts:
-        targets += queries.speed(engines, orig, texts)
+        figures += queries.speed(engines, orig, texts)
+    if "matmuls" in parts and orig.precision == "int8":
+        queries.matmul_kinds(texts)
     if "attacks" in parts:
-        targets += attacks.against_wrapper(orig, engines[queries.WRAPPER], texts)
-        targets += attacks.comparisons(peers.float32, short, texts)
+        figures += attacks.against_wrapper(orig, engines[queries.WRAPPER], texts)
+        figures += attacks.comparisons(peers.float32, short, texts)
         attacks.scaling(orig, texts)
     if "agreement" in parts:
         queries.agreement(engines, defended, rows)
-    table("Targets", ["", "measured", "must", "aim"], targets + page_targets)
+    table("Ratios and times", ["", "measured"], figures + page_figures)
 
 
 if __name__ == "__main__":

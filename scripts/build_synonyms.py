@@ -1,4 +1,4 @@
-"""Rebuild hwdemo/language/wordnet/synonyms.json.gz from WordNet 3.0's database files.
+"""Rebuild hwdemo/text/wordnet/synonyms.json.gz from WordNet 3.0's database files.
 
 python scripts/build_synonyms.py /usr/share/wordnet     # Debian's wordnet-base, or Princeton's dict/
 """
@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-TABLE = Path(__file__).resolve().parents[1] / "hwdemo/language/wordnet/synonyms.json.gz"
+TABLE = Path(__file__).resolve().parents[1] / "hwdemo/text/wordnet/synonyms.json.gz"
 PARTS_OF_SPEECH = ("noun", "verb", "adj", "adv")
 # The page is shown in public, so words that WordNet files under these usages are never offered.
 OFFENSIVE_USAGES = {"obscenity", "ethnic slur", "disparagement"}

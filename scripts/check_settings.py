@@ -9,31 +9,30 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from hwdemo.attacks.stock import SIMILARITY_THRESHOLD
-from hwdemo.catalog import SHIPPED
+from hwdemo.attacks.open_attack import SIMILARITY_THRESHOLD
+from hwdemo.core import TASKS
 from hwdemo.data.loading import load_splits
 from hwdemo.data.splits import Split
 from hwdemo.experiments.scoring import CLEAN_DRAWS, clean_shares
-from hwdemo.models import checkpoint
-from hwdemo.models.card import Defence
+from hwdemo.models import Defence, checkpoint
+from hwdemo.models.catalog import SHIPPED
 from hwdemo.models.classifier import Classifier
-from hwdemo.models.machine import choose_precision
+from hwdemo.models.fast.machine import choose_precision
 from hwdemo.models.store import get_embedder
-from hwdemo.tasks import TASKS
 
 
 def check_shuffle(rows: Split, folder: Path) -> None:
-    numbered = rows.numbered()
+    numbered = dict(enumerate(zip(rows.texts, rows.labels, strict=True)))
     for special in (True, False):
         model, pieces, card = checkpoint.load(folder)
         model.defence = Defence(shuffle=True, shuffle_special=special)
         classifier = Classifier(model, pieces, replace(card, defence=model.defence), choose_precision())
-        accuracy = clean_shares(classifier, numbered, CLEAN_DRAWS, seed=0).mean()
+        accuracy = clean_shares(classifier.start(), numbered, CLEAN_DRAWS, seed=0).mean()
         print(f"ORIG with Attention Shuffle, [CLS] and [SEP] {'in' if special else 'left out'}: {accuracy:.1%}")
 
 
 def check_threshold(rows: Split) -> None:
-    vectors = get_embedder()([" ".join(text.split()[:15]) for text in rows.texts])  # TextFooler's window
+    vectors = get_embedder()([" ".join(row.text.split()[:15]) for row in rows.texts])  # TextFooler's window
     unrelated = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]
     print(f"Pairs of different reviews below {SIMILARITY_THRESHOLD}: {(unrelated < SIMILARITY_THRESHOLD).mean():.1%}")
 

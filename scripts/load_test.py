@@ -25,10 +25,11 @@ from benchmarks.tiny import save_tiny_bert
 
 import hwdemo
 from hwdemo import cli
-from hwdemo.catalog import SHIPPED
-from hwdemo.examples import EXAMPLES
-from hwdemo.serving.line import BUSY, MOST_WAITING
-from hwdemo.tasks import ATTACKS
+from hwdemo.attacks import ATTACKS
+from hwdemo.core.limits import MOST_WAITING
+from hwdemo.models.catalog import SHIPPED
+from hwdemo.web.examples import EXAMPLES
+from hwdemo.web.queue import BUSY
 
 DISTINCT = 27  # more than there are visitors, so that no two requests in flight are alike
 LONG_REVIEW = (

@@ -7,10 +7,10 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 import hwdemo
-from hwdemo.examples import EXAMPLES
-from hwdemo.preparation import default_models, served_tasks
-from hwdemo.serving import recordings
-from hwdemo.tasks import ATTACKS
+from hwdemo.attacks import ATTACKS
+from hwdemo.comparison.warm_up import default_models, served_tasks
+from hwdemo.web import recordings
+from hwdemo.web.examples import EXAMPLES
 
 
 def main(checkpoints: Path | None, tasks: list[str] | None) -> None:

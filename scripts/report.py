@@ -5,8 +5,9 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from hwdemo.reporting.documents import refresh
-from hwdemo.reporting.measured import Measured
+from doc_tables import refresh
+
+from hwdemo.experiments.reports.measured import Measured
 
 ROOT = Path(__file__).resolve().parents[1]
 

@@ -10,7 +10,10 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from hwdemo.tasks import ATTACKERS, ATTACKS, DEFAULT_MODELS, TASKS
+from hwdemo.attacks import ATTACKERS
+from hwdemo.core import TASKS
+from hwdemo.experiments.reports.paper import ATTACKS
+from hwdemo.models import DEFAULT_MODELS
 
 ROOT = Path(__file__).resolve().parents[1]
 OTHER_MODELS = ("as", "reg", "sem", "rse", "hiddencut", "fgm", "mixup")
@@ -44,16 +47,19 @@ class Grid:
         for attack, rows in LAB_ROWS.items():
             yield self._evaluate("sst2", models, [attack], rows, "--attackers", *ATTACKERS)
         yield self._evaluate("sst2", ["orig", *models], list(ATTACKS), ATTACKED_ROWS["sst2"])
-        for variant in [["--probe", "mask"], *[["--synonyms", str(self.synonyms)]] * bool(self.synonyms)]:
+        variants = [["--probe", "mask"]]
+        if self.synonyms:
+            variants.append(["--synonyms", str(self.synonyms)])
+        for variant in variants:
             yield self._evaluate("sst2", ["orig", *models], ["textfooler"], LAB_ROWS["textfooler"], *variant)
 
     def paper(self) -> Iterator[Job]:
         """Tables 1 to 3. At the shipped size, only SST-2 has the ablations and baselines."""
         for task in TASKS:
-            for model in (*DEFAULT_MODELS, *OTHER_MODELS * (self.full or task == "sst2")):
+            for model in DEFAULT_MODELS + OTHER_MODELS if self.full or task == "sst2" else DEFAULT_MODELS:
                 rows = MAIN_ROWS if task == "sst2" and model in DEFAULT_MODELS else ATTACKED_ROWS[task]
                 yield from self._train(task, model)
-                for variant in [[], *[["--set", "cut=true"]] * (model == "hiddencut")]:
+                for variant in [[], ["--set", "cut=true"]] if model == "hiddencut" else [[]]:
                     draws = [] if self.full or task == "sst2" else ["--draws", "1"]
                     yield self._evaluate(task, [model], ["none"], CLEAN_ROWS, *variant, *draws)
                     yield self._evaluate(task, [model], list(ATTACKS), rows, *variant)
@@ -67,7 +73,7 @@ class Grid:
             elif model in STEPS[task]:
                 job += ["--steps", str(STEPS[task][model])]
             from_orig = model in FROM_ORIG if self.full else model not in ("orig", "noise")
-            yield job + ["--start-from", str(checkpoints / task / "orig")] * from_orig
+            yield [*job, "--start-from", str(checkpoints / task / "orig")] if from_orig else job
 
     def _evaluate(self, task: str, models: list[str], attacks: list[str], rows: int, *options: str) -> Job:
         folders = ["--checkpoints", str(self.out / "checkpoints"), "--out", str(self.out / "results")]

@@ -16,9 +16,8 @@ from playwright.sync_api import expect, sync_playwright
 from visiting import PATIENCE, serving
 
 from hwdemo.cli import main
-from hwdemo.models import checkpoint
-from hwdemo.models.card import Card, Defence
-from hwdemo.models.classifier import Classifier
+from hwdemo.models import Card, Defence, checkpoint
+from hwdemo.models.wrappers import LogitModel
 
 settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -106,12 +105,12 @@ def page(visit, address):
 @pytest.fixture
 def slow_batches(monkeypatch):
     """Stretches every batch, so that a race lasts on any machine. Lists the batches' sizes."""
-    batches, score = [], Classifier.__call__
+    batches, score = [], LogitModel.__call__
 
     def slowly(model, texts, rngs):
         batches.append(len(texts))
         time.sleep(0.15)
         return score(model, texts, rngs)
 
-    monkeypatch.setattr(Classifier, "__call__", slowly)
+    monkeypatch.setattr(LogitModel, "__call__", slowly)
     return batches

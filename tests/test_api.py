@@ -13,12 +13,12 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 import hwdemo
-from hwdemo import examples
-from hwdemo.catalog import list_models
+from hwdemo.attacks import ATTACKS
 from hwdemo.cli import main
+from hwdemo.models.catalog import list_models
 from hwdemo.models.embedder import MINILM
 from hwdemo.models.store import get_embedder
-from hwdemo.tasks import ATTACKS
+from hwdemo.web import examples
 
 EXAMPLES = [text for text, _ in examples.EXAMPLES["sst2"]]
 ROOT = Path(__file__).parents[1]
@@ -183,4 +183,4 @@ def test_an_installed_wheel_works_outside_the_checkout(tmp_path):
     code = "import hwdemo.cli; print(hwdemo.__file__); hwdemo.cli.main(['attack', 'a lovely film'])"
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
     assert printed.startswith(str(tmp_path)) and "ORIG: " in printed and "REG+AS: " in printed
-    assert (tmp_path / "bin/hwdemo").exists() and (tmp_path / "hwdemo/ui/assets/style.css").exists()
+    assert (tmp_path / "bin/hwdemo").exists() and (tmp_path / "hwdemo/views/assets/style.css").exists()

@@ -5,8 +5,10 @@ import re
 
 import numpy as np
 
-from hwdemo.attacks.lane import Lane, Plan
+from hwdemo.attacks import Attack, Lane, Plan
+from hwdemo.attacks.constraints import StopWords
 
+UNKNOWN = "␣"
 WEIGHTS = {"wonderful": 3.0, "good": 1.0, "loved": 0.6, "funny": 0.3, "dull": -0.5}
 
 
@@ -18,14 +20,16 @@ class Toy:
     def __init__(self, bias=-0.2, noise=0.0, ripple=0.0):
         self.bias, self.noise, self.ripple = bias, noise, ripple
         self.random = noise > 0
-        self.scored = []
+        self.scored, self.inputs = [], []
 
     def logit(self, text):
         words = re.findall(r"\w+", text.lower())
         ripple = sum(hashlib.sha256(word.encode()).digest()[0] / 255 - 0.5 for word in words)
         return self.bias + sum(WEIGHTS.get(word, 0) for word in words) + self.ripple * ripple
 
-    def __call__(self, texts, rngs):
+    def __call__(self, inputs, rngs):
+        texts = [text.fill(UNKNOWN) for text in inputs]
+        self.inputs += inputs
         self.scored += texts
         logits = np.array([self.logit(text) + self.noise * rng.normal() for text, rng in zip(texts, rngs, strict=True)])
         positive = 1 / (1 + np.exp(-logits))
@@ -39,3 +43,38 @@ def alike(texts):
 
 def attack(model, text, name, embed=alike, **options):
     return Lane("orig", model, Plan(text, name, embed, **options)).run()
+
+
+def swap_all(attacker, moves):
+    """Changes every target in one query, then undoes each edit that it does not need."""
+    state = attacker.state
+    state.rank(list(state.targets), [1.0] * len(state.words))
+    keys = [(moves.candidates(i) if i in state.targets else [])[:1] or [key] for i, key in enumerate(state.kept)]
+    attacker.score([keys := [key for (key,) in keys]])
+    state.keep(keys)
+    if not attacker.flips(state.kept):
+        return False
+    for index in state.targets:
+        if attacker.flips(undone := state.variant(index, state.original[index])):
+            state.keep(undone)
+    return True
+
+
+SWAP_ALL = Attack(
+    name="swap_all",
+    title="Swap all",
+    description="Swaps every word at once.",
+    score="the same for every word",
+    search=swap_all,
+    candidates=lambda text, thesaurus: lambda index: ["plain"],
+    constraints=(StopWords(),),
+)
+
+
+def rebuild(text, edits):
+    parts, done = [], 0
+    for edit in edits:
+        assert done <= edit.start and text[edit.start : edit.end] == edit.before != edit.after
+        parts += [text[done : edit.start], edit.after]
+        done = edit.end
+    return "".join(parts) + text[done:]

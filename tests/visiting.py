@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from gradio_client import Client
 from playwright.sync_api import expect
 
-from hwdemo.serving.line import Line
-from hwdemo.serving.runner import Runner, run_here
-from hwdemo.ui.page import Page
-from hwdemo.ui.server import launch
+from hwdemo.web.page import Page
+from hwdemo.web.queue import Queue
+from hwdemo.web.scheduler import Scheduler, run_here
+from hwdemo.web.server import launch
 
 REVIEW = (
     "The director turns a simple family story into a warm, funny and deeply moving film that I would gladly see twice."
@@ -18,15 +18,15 @@ PATIENCE = 180_000
 
 
 @contextmanager
-def serving(checkpoints=None, ready=True, queue=16, device=run_here):
-    runner = Runner(Line(queue), device)
+def serving(checkpoints=None, ready=True, queue=16, run_job=run_here):
+    scheduler = Scheduler(Queue(queue), run_job)
     if ready:
-        runner.line.open()
-    page = Page(runner, checkpoints)
+        scheduler.queue.open()
+    page = Page(scheduler, checkpoints)
     try:
-        yield launch(page), runner
+        yield launch(page), scheduler
     finally:
-        runner.stop_all()
+        scheduler.stop_all()
         page.blocks.close()
 
 

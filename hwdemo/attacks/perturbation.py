@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from rapidfuzz.distance import Levenshtein
 
-from hwdemo.draws import Embed
-from hwdemo.language.words import apply_edits, split_words
-from hwdemo.record import Edit, Perturbation
+from hwdemo.core import Edit, Embed, apply_edits
+from hwdemo.core.record import Perturbation
+from hwdemo.text.words import split_words
 
 
 def measure(text: str, edits: Sequence[Edit], embed: Embed) -> Perturbation:

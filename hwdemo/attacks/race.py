@@ -4,18 +4,18 @@ from collections.abc import Iterator, Mapping
 
 from greenlet import getcurrent, greenlet
 
-from hwdemo.attacks.lane import Lane, Plan
-from hwdemo.draws import Model
-from hwdemo.record import Run
+from hwdemo.attacks.lane import Lane
+from hwdemo.attacks.plan import Plan
+from hwdemo.core import Model, Run
 
 
 def race(models: Mapping[str, Model], plan: Plan) -> Iterator[tuple[Run, ...]]:
     """Yield every lane's state after each batch; the last yield is the result.
 
-    The stock loops are plain blocking functions, so each runs in a greenlet that gives way before
+    Searches are plain blocking functions, so each runs in a greenlet that yields before
     every batch. Greenlets belong to a thread: consume the iterator from one.
     """
-    lanes = [Lane(name, model, plan, _give_way) for name, model in models.items()]
+    lanes = [Lane(name, model, plan, _switch_to_race) for name, model in models.items()]
     runners = [greenlet(lane.run) for lane in lanes]
     runs = [lane.snapshot() for lane in lanes]
     try:
@@ -36,6 +36,6 @@ def race(models: Mapping[str, Model], plan: Plan) -> Iterator[tuple[Run, ...]]:
         runners.clear()
 
 
-def _give_way() -> None:
+def _switch_to_race() -> None:
     if parent := getcurrent().parent:
         parent.switch()

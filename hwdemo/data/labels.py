@@ -2,11 +2,10 @@
 
 import re
 import shlex
-import unicodedata
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from hwdemo.errors import InputError
+from hwdemo.core import InputError, is_number, normalise
 
 MOST_CLASSES = 100
 # What a spreadsheet shows for a formula that failed. A text that begins with - or = easily becomes one.
@@ -15,17 +14,6 @@ SHEET_ERRORS = {"#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#N/A", "#NUM!", "#NULL
 
 def is_blank(cell: Any) -> bool:
     return cell is None or cell != cell or not str(cell).strip()  # NaN differs from itself
-
-
-def is_number(label: str) -> bool:
-    return bool(re.fullmatch(r"-?[0-9]{1,9}", label))
-
-
-def normalise(label: Any) -> str:
-    """In lower case, with single spaces. Programs write 1 as 1.0 or 1.0e+00."""
-    return re.sub(
-        r"^(-?\d+)([.,]0+)?(e\+00)?$", r"\1", " ".join(unicodedata.normalize("NFKC", str(label)).lower().split())
-    )
 
 
 def read_cell(cell: Any, kind: str) -> str:

@@ -7,14 +7,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from hwdemo.catalog import TASK_NAME
+from hwdemo.core import NAME, Input, InputError, Task, normalise
+from hwdemo.core.limits import check_unicode
 from hwdemo.data import labels as labelling
 from hwdemo.data.splits import Split
 from hwdemo.data.tables import FORMATS, LABEL, Columns, MissingColumns, Table, read_table, table_format
-from hwdemo.draws import join
-from hwdemo.errors import InputError
-from hwdemo.limits import check_unicode
-from hwdemo.tasks import Task
 
 FILE_NAMES = {"train": ("train",), "validation": ("validation", "dev"), "test": ("test",)}
 
@@ -72,11 +69,11 @@ def only_file(data: Path | None) -> Path | None:
 
 def discover_task(name: str, data: Path | None, layout: Layout, labels: Sequence[str] | None = None) -> Task:
     """A user's own task. Its classes are `labels`, or else those in its training file."""
-    if not TASK_NAME.fullmatch(name):
+    if not NAME.fullmatch(name):
         raise InputError(f"A task's name has up to 40 letters, digits, _ and -, so {name!r:.60} will not do.")
     if data is None:
         raise InputError(f"Unknown task {name!r}. To train a task of your own, name its file with --data.")
-    file, classes = _required_file(data, "train"), tuple(dict.fromkeys(map(labelling.normalise, labels or ())))
+    file, classes = _required_file(data, "train"), tuple(dict.fromkeys(map(normalise, labels or ())))
     try:
         table = layout.read(file, task := Task(name, name, classes, pair=True, no_label=("-",)))
     except MissingColumns:
@@ -113,9 +110,9 @@ def _to_split(task: Task, table: Table, labels: list[str], numbering: dict[str, 
     if numbering and "0" not in numbering:
         notes.append(f"The labels were read as {labelling.format_label_map(numbering)}.")
 
-    def read_text(cells: list[Any]) -> str:
+    def read_text(cells: list[Any]) -> Input:
         premise = check_unicode(labelling.read_cell(cells[2], "premise")) if task.pair else None
-        return join(premise, check_unicode(labelling.read_cell(cells[0], "text")))
+        return Input(check_unicode(labelling.read_cell(cells[0], "text")), premise)
 
     def read_class(cells: list[Any]) -> int:
         if (label := numbering.get(cells[-1], cells[-1])) not in task.labels:

@@ -6,15 +6,19 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
+
+from hwdemo.core import Input
+from hwdemo.models import read_card, read_trained_rows
 
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.2, 2000
 
 
 @dataclass(frozen=True)
 class Split:
-    texts: list[str]  # each joined to its premise, if it has one
+    texts: list[Input]
     labels: list[int]
     numbers: list[int]  # each row's number in its file
     source: str  # a hub data set or a file's name
@@ -22,22 +26,25 @@ class Split:
 
     @cached_property
     def fingerprint(self) -> str:
-        return hashlib.sha256(json.dumps([self.texts, self.labels]).encode()).hexdigest()[:16]
+        return hashlib.sha256(json.dumps([[text.key for text in self.texts], self.labels]).encode()).hexdigest()[:16]
 
     @cached_property
     def hashes(self) -> np.ndarray:
         """Eight bytes for each text, whatever its letter case and spacing."""
-        keys = (" ".join(text.casefold().split()).encode(errors="surrogatepass") for text in self.texts)
+        keys = (" ".join(text.key.casefold().split()).encode(errors="surrogatepass") for text in self.texts)
         return np.frombuffer(b"".join(hashlib.sha256(key).digest()[:8] for key in keys), "<u8")
 
     def sample(self, limit: int | None, seed: int = 0) -> list[int]:
         """Row numbers. A larger sample begins with the smaller one."""
         return np.random.default_rng(seed).permutation(len(self.texts))[:limit].tolist()
 
-    def numbered(
-        self, rows: Iterable[int] | None = None, cut: Callable[[str], str] = str
-    ) -> dict[int, tuple[str, int]]:
-        return {row: (cut(self.texts[row]), self.labels[row]) for row in rows or range(len(self.texts))}
+    def numbered(self, rows: Iterable[int], cut: Callable[[Input], Input]) -> dict[int, tuple[Input, int]]:
+        return {row: (cut(self.texts[row]), self.labels[row]) for row in rows}
+
+    def trained(self, checkpoint: Path) -> np.ndarray:
+        """True for each row that it was trained on. Without its rows' hashes, only its whole file is recognised."""
+        training = read_card(checkpoint).data.get("train", {}) if checkpoint.is_dir() else {}
+        return np.isin(self.hashes, read_trained_rows(checkpoint)) | (training.get("sha256") == self.fingerprint)
 
     def select(self, chosen: np.ndarray, source: str) -> "Split":
         """The rows for which `chosen` is true."""

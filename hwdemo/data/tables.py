@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from hwdemo.core import InputError, is_number, normalise
 from hwdemo.data import formats
 from hwdemo.data.formats import Records, Row
-from hwdemo.data.labels import is_blank, is_number, normalise
-from hwdemo.errors import InputError
+from hwdemo.data.labels import is_blank
 
 FORMATS = (".csv", ".tsv", ".txt", ".jsonl", ".json", ".parquet", ".xlsx")
 SEPARATORS = "\t;|,"  # the least likely to stand in a text comes first
@@ -173,7 +173,7 @@ def _split_rows(lines: list[str], first: int, separator: str, width: int, label:
                 return rows
         return [(first, formats.split_line(lines[first - 1], separator)), *unquoted[1:]]
     rows = formats.quoted_rows(lines, first, separator)
-    labels = {normalise(cell) for cell in {cells[label] for _, cells in rows if len(cells) > label}}
+    labels = {normalise(cell) for cell in {cells[label] for _, cells in rows if len(cells) > label}} - {""}
     for span in _spans(rows, unquoted):
         if sum(len(cells) == width and normalise(cells[label]) in labels for _, cells in span) > 1:
             raise ValueError(

@@ -6,17 +6,15 @@ from statistics import fmean
 
 import numpy as np
 
-from hwdemo import catalog
+from hwdemo.core import InputError, Task
+from hwdemo.core.draws import generators
 from hwdemo.data.splits import Split
-from hwdemo.draws import generators
-from hwdemo.errors import InputError
 from hwdemo.experiments.scoring import CLEAN_DRAWS, clean_shares
 from hwdemo.experiments.summary import percent
-from hwdemo.models import checkpoint
-from hwdemo.models.card import Card
-from hwdemo.models.classifier import Classifier
-from hwdemo.models.machine import choose_precision
-from hwdemo.tasks import Task
+from hwdemo.models import Card, checkpoint
+from hwdemo.models.card import fingerprint
+from hwdemo.models.classifier import Classifier, rewriter
+from hwdemo.models.fast.machine import choose_precision
 
 MOST_ROWS = 2000
 SIMULATED_DRAWS = 500
@@ -45,17 +43,17 @@ def match_noise(logits: np.ndarray, labels: np.ndarray, target: float) -> float:
 def calibrate(task: Task, validation: Split, plain: Path, defended: Path) -> Card:
     """The control's card; its weights are `plain`'s."""
     base, match = (Classifier(*checkpoint.load(folder), choose_precision()) for folder in (plain, defended))
-    if base.random or base.card.model == "sem":
+    if base.start().random or rewriter(base.card):
         raise InputError(f"Noise is added to a plain model, and {plain} holds {base.card.model}.")
-    if {(model.card.task, tuple(model.labels)) for model in (base, match)} != {(task.name, task.labels)}:
+    if {(model.card.task, tuple(model.card.labels)) for model in (base, match)} != {(task.name, task.labels)}:
         raise InputError(f"{plain} and {defended} must both be models of {task.name}, with its labels.")
     rows = validation.numbered(validation.sample(MOST_ROWS), base.pieces.cut)
-    target = fmean(clean_shares(match, rows, CLEAN_DRAWS, seed=0))
+    target = fmean(clean_shares(match.start(), rows, CLEAN_DRAWS, seed=0))
     texts, labels = zip(*rows.values(), strict=True)
-    noise = match_noise(base.logits(texts, generators(0, "predict", texts)), np.array(labels), target)
+    noise = match_noise(base.start().logits(texts, generators(0, "predict", texts)), np.array(labels), target)
     training = {
         "name": "calibration",
         "start_from": {"model": base.card.model, "command": base.card.command},
-        "match": {"model": match.card.model, "checkpoint": catalog.fingerprint(defended), "percent": percent(target)},
+        "match": {"model": match.card.model, "checkpoint": fingerprint(defended), "percent": percent(target)},
     }
-    return replace(base.card, model="noise", noise=noise, training=training)
+    return replace(base.card, noise=noise, training=training)

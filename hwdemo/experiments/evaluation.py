@@ -1,37 +1,34 @@
 """Measure models on a seeded sample of rows. Each row is stored as it ends, and a second run takes up the rest."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from accelerate.utils import gather_object
 from more_itertools import chunked
 from tqdm.auto import tqdm
 
-from hwdemo import catalog
-from hwdemo.attacks import stock
-from hwdemo.comparing import make_plan
+from hwdemo.attacks import ATTACKERS, Lane, open_attack
+from hwdemo.comparison import Options, make_plan
+from hwdemo.core import DRAWS, MAX_PIECES, InputError, Task, digest
+from hwdemo.core.draws import Cached
 from hwdemo.data.splits import Split
-from hwdemo.draws import Remembered, split_premise
-from hwdemo.errors import InputError
 from hwdemo.experiments import results
-from hwdemo.experiments.overlap import trained_on
 from hwdemo.experiments.processes import join_processes
-from hwdemo.experiments.results import Outcome, Setup
-from hwdemo.experiments.scoring import CLEAN_DRAWS, attack_row, clean_shares, row_seed
+from hwdemo.experiments.results import CLEAN, Outcome, Setup
+from hwdemo.experiments.scoring import CLEAN_DRAWS, clean_shares, row_seed, score_run
 from hwdemo.experiments.summary import Result, summarise
-from hwdemo.language import synonyms
-from hwdemo.limits import DRAWS, MAX_PIECES
-from hwdemo.models import hub
+from hwdemo.models import Loaded, catalog, hub
 from hwdemo.models.embedder import MINILM
-from hwdemo.models.store import changed_settings, get_classifier, get_embedder
-from hwdemo.request import Options
-from hwdemo.tasks import Task
+from hwdemo.models.store import get_embedder
+from hwdemo.text import synonyms
 
 CLEAN_ROWS_TOGETHER = 64
 
 Wanted = dict[int, list[Setup]]  # row -> the set-ups that still lack it
+Sources = Mapping[str, Loaded]  # the models that attackers search on
 
 
 @dataclass(frozen=True)
@@ -44,37 +41,38 @@ class Evaluation:
     out: Path
     limit: int | None = None
     draws: int | None = None
-    checkpoints: catalog.Root = None
     unseen: bool = False  # leave out the rows that any of the models was trained on
 
     def run(self, models: Sequence[str]) -> list[Result]:
         """One result for each model, attack and attacker. Every process gets them all."""
-        for model in [*models, *["orig"] * ("transfer" in self.attackers)]:
-            catalog.find(self.task.name, model, self.checkpoints)
-        seen = {m: trained_on(catalog.find(self.task.name, m, self.checkpoints), self.table) for m in models}
+        join_processes()
+        task, checkpoints = self.task, self.options.checkpoints
+        seen = {model: self.table.trained(catalog.find(task.name, model, checkpoints)) for model in models}
         left_out = np.any(list(seen.values()), axis=0) & self.unseen
-        if not (
-            sample := [row for row in self.table.sample(None, self.options.seed) if not left_out[row]][: self.limit]
-        ):
+        sample = [row for row in self.table.sample(None, self.options.seed) if not left_out[row]][: self.limit]
+        if not sample:
             raise InputError(f"Every row of {self.table.source} was used in training, so --unseen leaves none.")
+        names = filter(None, (ATTACKERS[attacker].source for attacker in self.attackers))
+        sources = {name: catalog.load(task, name, checkpoints) for name in names}
         return [
-            replace(result, rows_trained_on=int(seen[model][sample].sum()))
+            summarise(setup, outcomes, trained_on=int(seen[model][sample].sum()))
             for model in models
-            for result in self._run_model(model, sample)
+            for setup, outcomes in self._run_model(model, sample, sources)
         ]
 
-    def _run_model(self, model: str, sample: list[int]) -> Iterator[Result]:
-        state = join_processes()
-        own, setups = sample[state.process_index :: state.num_processes], list(self._setups(model))
+    def _run_model(self, name: str, sample: list[int], sources: Sources) -> Iterator[tuple[Setup, list[Outcome]]]:
+        state, model = join_processes(), catalog.load(self.task, name, self.options.checkpoints, self.options.settings)
+        own, setups = sample[state.process_index :: state.num_processes], list(self._setups(name, model, sources))
         stored = [results.read_outcomes(setup.folder(self.out)) for setup in setups]
-        for measure, clean in ((self._clean, True), (self._attack, False)):
-            chosen = [number for number, setup in enumerate(setups) if (setup.attack == "none") == clean]
+        for clean in (True, False):
+            chosen = [number for number, setup in enumerate(setups) if (setup.attack == CLEAN) == clean]
             wanted = {row: lacking for row in own if (lacking := [setups[i] for i in chosen if row not in stored[i]])}
             if not wanted:
                 continue
-            total, title = len(own) * len(chosen), f"{model}, {'clean' if clean else 'attacks'}"
+            measured = self._clean(model, wanted) if clean else self._attack(model, wanted, sources)
+            total, title = len(own) * len(chosen), f"{name}, {'clean' if clean else 'attacks'}"
             done, hidden = total - sum(map(len, wanted.values())), not state.is_main_process
-            for setup, outcome in tqdm(measure(model, wanted), title, total, initial=done, smoothing=0, disable=hidden):
+            for setup, outcome in tqdm(measured, title, total, initial=done, smoothing=0, disable=hidden):
                 results.append(self.out, setup, [outcome], state.process_index)
                 stored[setups.index(setup)][outcome.row] = outcome
         for setup, found in zip(setups, stored, strict=True):
@@ -82,71 +80,52 @@ class Evaluation:
             if state.is_main_process:  # other machines have other disks
                 here = results.read_outcomes(setup.folder(self.out))
                 results.append(self.out, setup, [outcome for outcome in outcomes if outcome.row not in here])
-            yield summarise(setup, sorted(outcomes, key=lambda outcome: outcome.row))
+            yield setup, sorted(outcomes, key=lambda outcome: outcome.row)
 
-    def _setups(self, model: str) -> Iterator[Setup]:
-        """An option that cannot change an outcome stays out of its set-up."""
-        options, classifier = self.options, get_classifier(self.task, model, self.checkpoints)
-        settings = changed_settings(classifier, options.settings)
-        random = classifier.for_run(settings).random
+    def _setups(self, name: str, model: Loaded, sources: Sources) -> Iterator[Setup]:
+        """An option that cannot change an outcome stays at its default, or None."""
+        bert, random = model.classifier, model.start().random
+        common: dict[str, Any] = {"settings": model.changed_settings, "attacker_draws": None, "most_pieces": MAX_PIECES}
+        common |= {"base": bert and hub.fingerprint(bert.card.base), "wordnet": digest(b"", [synonyms.TABLE])}
         clean = Setup(
-            self.task.name,
-            model,
-            self._fingerprint(model),
-            self.table.fingerprint,
-            classifier.precision,
-            options.seed,
-            (self.draws or CLEAN_DRAWS) if random else 1,
-            settings,
-            parts={
-                "base": hub.fingerprint(classifier.card.base),
-                "wordnet": catalog.digest(b"", [synonyms.TABLE]),
-                "most_pieces": MAX_PIECES,
-            },
+            self.task.name, name, model.fingerprint, self.table.fingerprint, bert.precision if bert else "", 1
         )
         for attack in self.attacks:
-            if attack == "none":
-                yield clean
+            if attack == CLEAN:
+                options = Options(seed=self.options.seed).stored() | common
+                yield replace(clean, draws=(self.draws or CLEAN_DRAWS) if random else 1, options=options)
                 continue
             get_embedder()  # fetches it
-            similarity: dict[str, str | float] = {
-                "embedder": hub.fingerprint(MINILM),
-                "similarity_threshold": stock.SIMILARITY_THRESHOLD,
-            }
-            for attacker in self.attackers:
+            options = self.options.stored() | common
+            options |= {"embedder": hub.fingerprint(MINILM), "similarity_threshold": open_attack.SIMILARITY_THRESHOLD}
+            for attacker in map(ATTACKERS.__getitem__, self.attackers):
                 yield replace(
                     clean,
                     draws=(self.draws or DRAWS) if random else 1,
                     attack=attack,
-                    attacker=attacker,
-                    attacker_draws=options.attacker_draws if attacker in ("averaging", "confirming") else None,
-                    probe=options.probe,
-                    synonyms=options.synonyms,
-                    budget=options.budget,
-                    parts=clean.parts | similarity,
-                    source=self._fingerprint("orig") if attacker == "transfer" else None,
+                    attacker=attacker.name,
+                    source=sources[attacker.source].fingerprint if attacker.source else None,
+                    options=options | {"attacker_draws": self.options.attacker_draws if attacker.uses_draws else None},
                 )
 
-    def _fingerprint(self, model: str) -> str:
-        return catalog.fingerprint(catalog.find(self.task.name, model, self.checkpoints))
-
-    def _clean(self, model: str, wanted: Wanted) -> Iterator[tuple[Setup, Outcome]]:
-        classifier = get_classifier(self.task, model, self.checkpoints)
+    def _clean(self, model: Loaded, wanted: Wanted) -> Iterator[tuple[Setup, Outcome]]:
         for numbers in chunked(wanted, CLEAN_ROWS_TOGETHER):
-            (setup,), rows = wanted[numbers[0]], self.table.numbered(numbers, classifier.pieces.cut)
-            shares = clean_shares(classifier.for_run(setup.settings), rows, setup.draws, setup.seed)
+            (setup,), rows = wanted[numbers[0]], self.table.numbered(numbers, model.cut)
+            shares = clean_shares(model.start(), rows, setup.draws, self.options.seed)
             for (row, (text, _)), share in zip(rows.items(), shares.tolist(), strict=True):
                 yield setup, Outcome(row, share, share, share, cut=text != self.table.texts[row])
 
-    def _attack(self, model: str, wanted: Wanted) -> Iterator[tuple[Setup, Outcome]]:
+    def _attack(self, loaded: Loaded, wanted: Wanted, sources: Sources) -> Iterator[tuple[Setup, Outcome]]:
         """Row by row, so that a row's attackers share whatever draws they have in common."""
-        classifier = get_classifier(self.task, model, self.checkpoints)
-        orig = get_classifier(self.task, "orig", self.checkpoints) if "transfer" in self.attackers else None
         for row, setups in wanted.items():
-            victim, source = Remembered(classifier.for_run(setups[0].settings)), orig and orig.for_run()
-            whole, label = self.table.texts[row], self.task.labels[self.table.labels[row]]
-            read, options = classifier.pieces.cut(whole), replace(self.options, seed=row_seed(self.options.seed, row))
-            premise, text = split_premise(read)
+            whole, model = self.table.texts[row], loaded.start()
+            read, model = loaded.cut(whole), Cached(model, model.labels, model.random)
+            started = {name: source.start() for name, source in sources.items()}
+            own = {"text": read.text, "premise": read.premise, "label": self.task.labels[self.table.labels[row]]}
             for setup in setups:
-                plan = make_plan(text, premise, label, setup.attack, setup.attacker, options, source)
-                yield setup, replace(attack_row(row, victim, replace(plan, draws=setup.draws)), cut=read != whole)
+                chosen = {"attack": setup.attack, "attacker": setup.attacker, "draws": setup.draws}
+                plan = make_plan(self.options, started, seed=row_seed(self.options.seed, row), **own, **chosen)
+                yield (
+                    setup,
+                    replace(score_run(row, Lane(setup.model, model, plan).run(), model, plan), cut=read != whole),
+                )

@@ -15,15 +15,15 @@ from torch import Tensor
 from tqdm.auto import tqdm
 from transformers import get_linear_schedule_with_warmup
 
+from hwdemo.core import MAX_PIECES
 from hwdemo.data.splits import Split
 from hwdemo.experiments.progress import read_progress, require_room, resumable, write_progress
-from hwdemo.limits import MAX_PIECES
-from hwdemo.models import checkpoint
+from hwdemo.models import Card, checkpoint
 from hwdemo.models.bert import Bert
-from hwdemo.models.card import Card
-from hwdemo.models.machine import Precision, best_device, choose_precision, has_bfloat16, limit_threads
-from hwdemo.models.precision import freeze_in_int8
-from hwdemo.models.rewriters import rewriter
+from hwdemo.models.classifier import rewriter
+from hwdemo.models.fast.machine import Precision, best_device, choose_precision, has_bfloat16, limit_threads
+from hwdemo.models.fast.precision import freeze_in_int8
+from hwdemo.models.wrappers import rewrite_input
 
 SAVE_EVERY_SECONDS = 60
 LEAST_STEPS = 100  # by default; one epoch of a small file teaches nothing
@@ -63,7 +63,7 @@ RECIPES = {
 
 
 def training_precision(recipe: Recipe, device: torch.device) -> Precision:
-    """Of the large products. Only frozen weights can be int8."""
+    """The precision of the large matmuls during training. Only frozen weights can be int8."""
     if has_bfloat16(device):
         return "bfloat16"
     return "int8" if recipe.rank and choose_precision() == "int8" else "float32"
@@ -121,7 +121,7 @@ def fit(
     cut = sum(text != whole for text, whole in zip(texts, rows.texts, strict=True))
     if cut:
         accelerator.print(f"{cut:,} training rows are longer than {MAX_PIECES} word pieces and were cut.")
-    rewrite = rewriter(card.model, card.codes)
+    rewrite = rewriter(card)
     labels = torch.tensor(rows.labels, device=device)
     plan = _plan_batches([len(pieces.encode(text)) for text in texts], recipe)
     optimizer = torch.optim.Adam(trained.values(), lr=recipe.learning_rate)
@@ -146,7 +146,8 @@ def fit(
         torch.manual_seed(int(rng.integers(2**63)))  # for dropout
         share = plan[step][process::processes]
         own = share if len(share) else plan[step][:1]  # a process with no row still takes part, with no weight
-        batch = pieces.batch([pieces.encode(rewrite(texts[row], rng)) for row in own], device)
+        inputs = [rewrite_input(texts[row], rewrite, rng) if rewrite else texts[row] for row in own]
+        batch = pieces.batch([pieces.encode(text) for text in inputs], device)
         with torch.autocast(device.type, torch.bfloat16, enabled=bfloat16), disable_input_dtype_casting(model):
             loss = model(batch, [rng] * len(batch.lengths), labels[own]).loss
         accelerator.backward(loss * (len(share) * processes / len(plan[step])))

@@ -12,9 +12,8 @@ from typing import Any
 import torch
 from filelock import FileLock, Timeout
 
-from hwdemo import catalog
-from hwdemo.errors import InputError
-from hwdemo.models.card import Card
+from hwdemo.core import InputError
+from hwdemo.models import Card, read_card
 
 STATE = {"card", "steps", "seconds", "weights", "optimizer", "schedule"}
 COPIES = 6  # of the trained weights on disk at once: they and Adam's two moments, in the old file and the new
@@ -73,7 +72,7 @@ def _obstacle(folder: Path, card: Card, last: bool, locks: ExitStack) -> str | N
     except OSError as error:
         raise InputError(f"Cannot write to {folder.parent}: {error.strerror}. Name another with --out.") from error
     if folder.exists():
-        own = not last and (done := catalog.read_card(folder)).command == card.command and done.data == card.data
+        own = not last and (done := read_card(folder)).command == card.command and done.data == card.data
         return None if own else f"{folder} already exists, and training never overwrites a checkpoint."
     if (file := progress_file(folder)).exists() and read_progress(file)["card"] != resumable(card):
         return f"{file} is an unfinished run with other data or settings."

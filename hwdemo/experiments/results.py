@@ -4,18 +4,20 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from pydantic import TypeAdapter
 
-from hwdemo.errors import InputError
-from hwdemo.settings import Settings
+from hwdemo.core import InputError
+from hwdemo.core.record import Undecided
 
 FORMAT_VERSION = 1
 SETUP = "setup.json"
-# A set-up that does not name one of its parts had this one. Such a part stays out of its folder's name.
-IMPLIED_PARTS = {
+CLEAN = "none"  # in the place of an attack
+# A set-up that does not name one of these had this value, which therefore stays out of its folder's name.
+IMPLIED = {
     "base": "31388887f4a6a45d",
     "wordnet": "14d9894dc142499a",
     "most_pieces": 128,
@@ -30,24 +32,20 @@ class Setup:
 
     task: str
     model: str
-    checkpoint: str  # fingerprints, as are data, synonyms and source
+    checkpoint: str  # fingerprints, as are data and source
     data: str
     precision: str
-    seed: int
     draws: int
-    settings: Settings = field(default_factory=dict)
-    attack: str = "none"
+    attack: str = CLEAN
     attacker: str = "standard"
-    attacker_draws: int | None = None
-    probe: str = "unk"
-    synonyms: str = "wordnet"
-    budget: int | None = None
-    source: str | None = None  # the checkpoint that `transfer` attacks
-    parts: dict[str, str | float] = field(default_factory=dict)  # what no option names, such as the base model
+    source: str | None = None  # the checkpoint that the attacker searches on
+    options: dict[str, Any] = field(default_factory=dict)  # the request's, and those that IMPLIED names
+
+    def flat(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "options"} | self.options
 
     def folder(self, root: Path) -> Path:
-        named = asdict(self)
-        named |= {name: part for name, part in named.pop("parts").items() if part != IMPLIED_PARTS.get(name)}
+        named = {name: value for name, value in self.flat().items() if (name, value) not in IMPLIED.items()}
         digest = hashlib.sha256(json.dumps(named, sort_keys=True).encode()).hexdigest()[:12]
         return root / self.task / self.model / f"{self.attack}-{self.attacker}-{digest}"
 
@@ -63,6 +61,7 @@ class Outcome:
     source_queries: int = 0
     modification_rate: float = 0.0
     levenshtein: int = 0
+    undecided: Undecided | None = None
 
     @property
     def attacked(self) -> bool:
@@ -85,28 +84,36 @@ def append(root: Path, setup: Setup, outcomes: Iterable[Outcome], process: int =
     if not (folder / SETUP).exists():
         folder.mkdir(parents=True, exist_ok=True)
         partial = folder / f"setup-{process}.partial"
-        partial.write_text(json.dumps({"format_version": FORMAT_VERSION, **asdict(setup)}, indent=2) + "\n")
+        partial.write_text(json.dumps({"format_version": FORMAT_VERSION, **setup.flat()}, indent=2) + "\n")
         partial.replace(folder / SETUP)
     with (folder / f"rows-{process}.jsonl").open("a+b") as file:
         file.seek(max(0, file.tell() - 1))
-        torn = file.read(1) not in (b"", b"\n")
+        lines = [b"\n"] if file.read(1) not in (b"", b"\n") else []  # a kill cut the last line short
         file.seek(0, os.SEEK_END)
-        file.write(b"\n" * torn + "".join(json.dumps(asdict(outcome)) + "\n" for outcome in outcomes).encode())
+        file.write(b"".join(lines + [json.dumps(asdict(outcome)).encode() + b"\n" for outcome in outcomes]))
 
 
 def read_outcomes(folder: Path) -> Outcomes:
     """A line that a kill cut short is left out, so its row is measured again."""
-    outcomes: Outcomes = {}
-    if (folder / SETUP).exists():
-        read_setup(folder / SETUP)
+    if not (folder / SETUP).exists():
+        return {}
+    setup, outcomes = read_setup(folder / SETUP), Outcomes()
     for file in sorted(folder.glob("rows-*.jsonl")):
         for line in file.read_bytes().splitlines():
             try:
                 outcome = _OUTCOME.validate_json(line)
             except ValueError:
                 continue
-            outcomes.setdefault(outcome.row, outcome)
+            outcomes.setdefault(outcome.row, outcome if b'"undecided"' in line else _infer_undecided(setup, outcome))
     return outcomes
+
+
+def _infer_undecided(setup: Setup, outcome: Outcome) -> Outcome:
+    """For a row that was stored without that field."""
+    if setup.attack == CLEAN or not outcome.first_flip:
+        return outcome
+    spent = setup.options.get("budget") in (outcome.queries, outcome.source_queries) and outcome.fresh_draws > 1 / 3
+    return replace(outcome, undecided="no_target" if not outcome.attacked else "budget" if spent else None)
 
 
 def read_setup(file: Path) -> Setup:
@@ -114,9 +121,10 @@ def read_setup(file: Path) -> Setup:
         fields = json.loads(file.read_bytes())
         if (version := fields.pop("format_version")) != FORMAT_VERSION:
             raise ValueError(f"it has format version {version}, and this release reads {FORMAT_VERSION}.")
-        return _SETUP.validate_python(fields)
+        setup = _SETUP.validate_python(fields)
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"Cannot read {file}: {error}") from error
+    return replace(setup, options={name: value for name, value in fields.items() if name not in vars(setup)})
 
 
 def read_all(root: Path) -> list[tuple[Setup, Outcomes]]:

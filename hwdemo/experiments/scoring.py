@@ -1,12 +1,12 @@
-"""One row's score, clean or under attack, by three rules."""
+"""One row's score, clean or under attack. The command line and the page both use these."""
 
 from collections.abc import Mapping
 
 import numpy as np
-from more_itertools import chunked
 
-from hwdemo.attacks.lane import Lane, Plan
-from hwdemo.draws import Model, generator
+from hwdemo.attacks import Plan
+from hwdemo.core import Input, Model, Run
+from hwdemo.core.draws import ask_repeatedly, is_wrong
 from hwdemo.experiments.results import Outcome
 
 CLEAN_DRAWS = 5
@@ -16,25 +16,20 @@ def row_seed(seed: int, row: int) -> int:
     return seed * 2**32 + row
 
 
-def clean_shares(model: Model, rows: Mapping[int, tuple[str, int]], draws: int, seed: int) -> np.ndarray:
+def clean_shares(model: Model, rows: Mapping[int, tuple[Input, int]], draws: int, seed: int) -> np.ndarray:
     """For each row, the share of draws that give its true label."""
-    questions = [(row, repeat) for row in rows for repeat in range(draws if model.random else 1)]
-    right: list[bool] = []
-    for chunk in chunked(questions, 128):
-        rngs = [generator(row_seed(seed, row), "predict", rows[row][0], repeat) for row, repeat in chunk]
-        answers = model([rows[row][0] for row, _ in chunk], rngs).argmax(axis=1)
-        right += [answer == rows[row][1] for answer, (row, _) in zip(answers, chunk, strict=True)]
-    return np.reshape(right, (len(rows), -1)).mean(axis=1)
+    seeded = [(text, row_seed(seed, row)) for row, (text, _) in rows.items()]
+    labels = np.array([[label] for _, label in rows.values()])
+    return (~is_wrong(ask_repeatedly(model, seeded, "predict", range(draws)), labels)).mean(axis=1)
 
 
-def attack_row(row: int, model: Model, plan: Plan) -> Outcome:
-    run = Lane("", model, plan).run()
-    right, flipped = run.verdict != "already_wrong", run.stop == "flip"
-    repeated = False
+def score_run(row: int, run: Run, model: Model, plan: Plan) -> Outcome:
+    """By the three rules. OpenAttack's takes one more query, to see whether a flip repeats."""
+    assert run.perturbation and run.label
+    right, flipped, repeated = run.verdict != "already_wrong", run.stop == "flip", False
     if flipped:
-        again = model([plan.frame(run.final_text)], [generator(plan.seed, "repeat", run.final_text, 0)])
-        repeated = model.labels[int(again.argmax())] != plan.label
-    assert run.perturbation
+        again = ask_repeatedly(model, [(Input(run.final_text, plan.premise), plan.seed)], "repeat", range(1))
+        repeated = bool(is_wrong(again, model.labels.index(run.label)))
     return Outcome(
         row,
         fresh_draws=1 - run.fooled_draws / run.draws,
@@ -44,4 +39,5 @@ def attack_row(row: int, model: Model, plan: Plan) -> Outcome:
         source_queries=run.source_queries,
         modification_rate=round(run.perturbation.modification_rate, 4),
         levenshtein=run.perturbation.levenshtein,
+        undecided=run.undecided(len(plan.targets)),
     )

@@ -1,14 +1,15 @@
 """Rows' outcomes as figures with 95% intervals: the paper's Tables 1 to 3."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
 import numpy as np
 
-from hwdemo.attacks.verdict import wilson
+from hwdemo.core import Settings
+from hwdemo.core.draws import wilson
 from hwdemo.experiments.results import Outcome, Setup
-from hwdemo.settings import Settings
 
 RULES = ("fresh_draws", "openattack", "first_flip")
 RESAMPLES = 2000
@@ -22,7 +23,7 @@ class Estimate:
     n: int
     interval: Interval | None  # none for a single value
 
-    def spell(self, digits: int = 1, sign: str = "") -> str:
+    def format(self, digits: int = 1, sign: str = "") -> str:
         mean = f"{self.mean:{sign}.{digits}f}"
         if not self.interval:
             return mean
@@ -41,7 +42,6 @@ class Result:
     openattack: float
     first_flip: float
     intervals: dict[str, Interval]
-    mean_queries: float | None
     queries: Estimate | None  # over the rows that were attacked
     source_queries: Estimate | None
     successes: dict[str, Estimate]  # over the attacks that succeeded; empty if none did
@@ -49,6 +49,7 @@ class Result:
     rows_cut: int
     changed_settings: Settings
     rows_trained_on: int
+    rows_undecided: dict[str, int]  # by cause
 
     def accuracy(self, rule: str = "fresh_draws") -> Estimate:
         return Estimate(getattr(self, rule), self.n, self.intervals[rule])
@@ -74,7 +75,11 @@ def estimate(values: Sequence[float]) -> Estimate:
     return Estimate(round(fmean(values), 2), len(values), interval)
 
 
-def summarise(setup: Setup, outcomes: Collection[Outcome]) -> Result:
+def count_undecided(outcomes: Collection[Outcome]) -> dict[str, int]:
+    return dict(Counter(outcome.undecided for outcome in outcomes if outcome.undecided))
+
+
+def summarise(setup: Setup, outcomes: Collection[Outcome], trained_on: int = 0) -> Result:
     scores = {rule: accuracy([getattr(outcome, rule) for outcome in outcomes]) for rule in RULES}
     attacked = [outcome for outcome in outcomes if outcome.attacked]
     queries = [outcome.queries for outcome in attacked]
@@ -91,12 +96,12 @@ def summarise(setup: Setup, outcomes: Collection[Outcome]) -> Result:
         n=len(outcomes),
         **{rule: score.mean for rule, score in scores.items()},
         intervals={rule: score.interval for rule, score in scores.items() if score.interval},
-        mean_queries=round(fmean(queries), 1) if attacked else None,
         queries=estimate(queries) if attacked else None,
         source_queries=estimate([o.source_queries for o in attacked]) if attacked and setup.source else None,
         successes={name: estimate(values) for name, values in costs.items() if values},
         draws=setup.draws,
         rows_cut=sum(outcome.cut for outcome in outcomes),
-        changed_settings=setup.settings,
-        rows_trained_on=0,
+        changed_settings=setup.options.get("settings", {}),
+        rows_trained_on=trained_on,
+        rows_undecided=count_undecided(outcomes),
     )

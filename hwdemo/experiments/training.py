@@ -12,26 +12,19 @@ import numpy as np
 from accelerate.utils import broadcast_object_list
 from torch import Tensor
 
-from hwdemo import catalog
+from hwdemo.core import InputError, Task
 from hwdemo.data.loading import USUAL, Layout, load_splits, only_file
 from hwdemo.data.splits import Split, hold_out
-from hwdemo.errors import InputError
 from hwdemo.experiments import progress
 from hwdemo.experiments.calibration import MOST_ROWS, calibrate
 from hwdemo.experiments.fitting import Recipe, fit
-from hwdemo.experiments.overlap import trained_on
 from hwdemo.experiments.processes import join_processes
 from hwdemo.experiments.scoring import clean_shares
 from hwdemo.experiments.summary import accuracy, percent
-from hwdemo.models import checkpoint
-from hwdemo.models.card import Card, Defence
+from hwdemo.models import DEFENDED, PLAIN, Card, Defence, bert_entry, catalog, checkpoint, read_card, read_trained_rows
 from hwdemo.models.classifier import Classifier
-from hwdemo.models.defence import DEFENCES
-from hwdemo.models.machine import choose_precision
+from hwdemo.models.fast.machine import choose_precision
 from hwdemo.models.pretrained import require_finite, supply_heads
-from hwdemo.models.rewriters import build_codes
-from hwdemo.settings import PAPER_MODELS
-from hwdemo.tasks import Task
 
 Splits = dict[str, Split]
 Weights = dict[str, Tensor]
@@ -52,24 +45,24 @@ class Training:
         splits = load_splits(task, self.data, "train", ("validation", "test"), self.layout)
         splits = hold_out(splits["train"]) if only_file(self.data) else splits
         recipe, cards = recipe.for_rows(len(splits["train"].texts)), []
-        start = self.start_from and catalog.read_card(self.start_from)
+        start = self.start_from and read_card(self.start_from)
         if start and (start.base, start.training.get("rank")) != (base, recipe.rank):
             raise InputError(f"Cannot start from {self.start_from}: it was trained with another base model or recipe.")
-        for model in models:
+        for entry in map(bert_entry, models):
             start = Card(
                 task=task.name,
-                model=model,
+                model=entry.name,
                 labels=list(task.labels),
                 base=base,
-                defence=replace(DEFENCES.get(model, Defence()), shuffle_special=shuffle_special),
+                defence=replace(entry.defence, shuffle_special=shuffle_special),
                 training=recipe.describe() | {"start_from": start and {"model": start.model, "command": start.command}},
                 data=_describe(splits),
                 command=self.command,
                 pair=task.pair,
-                codes=build_codes(splits["train"].texts) if model == "sem" else {},
+                codes=entry.build_codes(splits["train"].texts) if entry.build_codes else {},
             )
             cards.append(start)
-        heads, notes = supply_heads(base, task.labels, language_head=any(model in PAPER_MODELS for model in models))
+        heads, notes = supply_heads(base, task.labels, language_head=any(card.defence.random for card in cards))
         with self._claim(cards) as root:
             for note in notes:
                 state.print(note)
@@ -81,15 +74,15 @@ class Training:
                 previous = folder
         return root, splits
 
-    def add_noise(self, match: Path | None) -> tuple[Path, Splits]:
+    def add_noise(self, model: str, match: Path | None) -> tuple[Path, Splits]:
         """Make the control. By default its pair is the ORIG and REG+AS beside it, or else the shipped ones."""
         task, state, file = self.task, join_processes(), only_file(self.data)
         splits = load_splits(task, file or self.data, "validation", ("test",), self.layout)
-        with self._claim([Card(task.name, "noise", list(task.labels), "", Defence())]) as root:
-            beside, folder = root if catalog.list_models(task.name, root) else None, root / task.name / "noise"
-            plain = self.start_from or catalog.find(task.name, "orig", beside)
-            defended = match or catalog.find(task.name, "reg_as", beside)
-            if file and (seen := trained_on(plain, rows := splits["validation"])).any():
+        with self._claim([Card(task.name, model, list(task.labels), "", Defence())]) as root:
+            beside, folder = root if catalog.list_models(task.name, root) else None, root / task.name / model
+            plain = self.start_from or catalog.find(task.name, PLAIN.name, beside)
+            defended = match or catalog.find(task.name, DEFENDED.name, beside)
+            if file and (seen := (rows := splits["validation"]).trained(plain)).any():
                 if seen.all():
                     raise InputError(f"{plain} was trained on every row of {file}. Name other rows with --data.")
                 splits["validation"] = rows.select(~seen, f"{rows.source}, held out")
@@ -97,8 +90,8 @@ class Training:
             if state.is_main_process:
                 card = calibrate(task, splits["validation"], plain, defended)
                 print(f"The noise on each logit has a standard deviation of {card.noise}")
-                card = replace(card, data=_describe(splits), command=self.command)
-                _save(folder, card, checkpoint.read_weights(plain), splits, catalog.read_trained_rows(plain))
+                card = replace(card, model=model, data=_describe(splits), command=self.command)
+                _save(folder, card, checkpoint.read_weights(plain), splits, read_trained_rows(plain))
             state.wait_for_everyone()
         return root, splits
 
@@ -112,10 +105,10 @@ class Training:
     ) -> None:
         state, seen = join_processes(), splits["train"].hashes
         if start:
-            same_classes = catalog.read_card(start).labels == card.labels
+            same_classes = read_card(start).labels == card.labels
             earlier = checkpoint.read_weights(start).items()
             weights = weights | {name: w for name, w in earlier if same_classes or not name.startswith("classifier.")}
-            seen = np.concatenate([seen, catalog.read_trained_rows(start)])
+            seen = np.concatenate([seen, read_trained_rows(start)])
         weights, effort = fit(card, recipe, splits["train"], weights, progress.progress_file(folder))
         if state.is_main_process:
             _save(folder, replace(card, training=card.training | effort), weights, splits, seen)
@@ -135,7 +128,7 @@ def _save(folder: Path, card: Card, weights: Weights, splits: Splits, trained_ro
     classifier, measured, lines = Classifier(trained, pieces, card, choose_precision()), {}, []
     for name in sorted(splits.keys() - {"train"}, reverse=True):
         rows = splits[name].numbered(splits[name].sample(MOST_ROWS), pieces.cut)
-        shares = clean_shares(classifier, rows, draws=1, seed=0).tolist()
+        shares = clean_shares(classifier.start(), rows, draws=1, seed=0).tolist()
         measured[name] = {
             "percent": percent(fmean(shares)),
             "n": len(rows),

@@ -96,6 +96,3 @@ class HiddenCut(DefendedBert):
         log_mean = log_p.logsumexp(dim=0) - math.log(2)
         jensen_shannon = (log_p.exp() * (log_p - log_mean)).sum(dim=-1).mean()
         return Output(both[0], F.nll_loss(log_p[0], labels) + F.nll_loss(log_p[1], labels) + jensen_shannon)
-
-
-NETWORKS: dict[str, type[DefendedBert]] = {"fgm": FGM, "mixup": MixUp, "hiddencut": HiddenCut}

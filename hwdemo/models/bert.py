@@ -12,7 +12,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from hwdemo.errors import InputError
+from hwdemo.core import InputError
 from hwdemo.models.pieces import Batch
 
 # (layer number, attention weights [row, head, column]) -> the weights to use

@@ -1,9 +1,18 @@
 """What a checkpoint is and how it was made. This needs no PyTorch."""
 
+import json
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field, with_config
+import numpy as np
+from pydantic import Field, TypeAdapter, ValidationError, with_config
+
+from hwdemo.core import ModelError, digest
+
+FORMAT_VERSION = 1
+CARD, WEIGHTS, CODES, TRAINED_ROWS = "card.json", "weights.safetensors", "codes.json", "trained_rows.bin"
+BASE = "google-bert/bert-base-uncased"
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -40,3 +49,40 @@ class Card:
     pair: bool = False  # whether a premise comes before the text
     noise: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0.0  # the control's standard deviation, on each logit
     codes: dict[str, str] = field(default_factory=dict)  # SEM's word for each word; it has a file of its own
+
+
+_CARD = TypeAdapter(Card)
+
+
+def read_card(folder: Path) -> Card:
+    """Without its codes."""
+    try:
+        return _CARD.validate_json(json.dumps(_read_fields(folder)), strict=True)
+    except ValidationError as error:
+        place, cause = ".".join(map(str, error.errors()[0]["loc"])), error.errors()[0]["msg"]
+        raise ModelError(f"Could not read {folder / CARD}: {place}: {cause}.") from error
+
+
+def read_trained_rows(folder: Path) -> np.ndarray:
+    """The hashes of the texts that it was trained on, if it has them."""
+    return np.fromfile(file, "<u8") if (file := folder / TRAINED_ROWS).exists() else np.empty(0, "<u8")
+
+
+def fingerprint(folder: Path) -> str:
+    """Changes with anything in a checkpoint that decides its answers."""
+    fields = _read_fields(folder)
+    deciding = json.dumps([fields.get(key) for key in ("base", "labels", "defence", "noise")])
+    return digest(deciding.encode(), [folder / WEIGHTS, folder / CODES])
+
+
+def _read_fields(folder: Path) -> dict[str, Any]:
+    try:
+        fields = json.loads((folder / CARD).read_text(encoding="utf-8-sig"))
+        version = fields.pop("format_version")
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise ModelError(f"Could not read {folder / CARD}: {error}") from error
+    if version != FORMAT_VERSION:
+        raise ModelError(
+            f"{folder} has format version {version}, and this release reads {FORMAT_VERSION}. Upgrade hwdemo."
+        )
+    return fields

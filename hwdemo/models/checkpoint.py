@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,15 +13,14 @@ from safetensors import SafetensorError
 from torch import Tensor
 from transformers import AutoTokenizer
 
-from hwdemo.catalog import CARD, CODES, FORMAT_VERSION, TRAINED_ROWS, WEIGHTS, read_card
-from hwdemo.errors import InputError, ModelError
-from hwdemo.models.baselines import NETWORKS
+from hwdemo.core import InputError, ModelError
 from hwdemo.models.bert import Bert
-from hwdemo.models.card import Card
+from hwdemo.models.card import CARD, CODES, FORMAT_VERSION, TRAINED_ROWS, WEIGHTS, Card, read_card
 from hwdemo.models.defence import DefendedBert
 from hwdemo.models.hub import fetch
 from hwdemo.models.pieces import Pieces
 from hwdemo.models.pretrained import LANGUAGE_HEAD, load_base, require_finite
+from hwdemo.models.registry import bert_entry
 
 ADAPTER_SCALE = 2  # a layer's weight is W + 2·B·A; part of the format
 
@@ -44,7 +43,7 @@ def save(folder: Path, card: Card, weights: dict[str, Tensor], trained_rows: np.
         staging.mkdir(parents=True)
         (staging / WEIGHTS).write_bytes(safetensors.torch.save(weights))
         (staging / TRAINED_ROWS).write_bytes(np.unique(trained_rows).tobytes())
-        if card.model == "sem":
+        if bert_entry(card.model).build_codes:
             (staging / CODES).write_text(json.dumps(codes, sort_keys=True), encoding="utf-8")
         text = json.dumps({"format_version": FORMAT_VERSION, **fields}, indent=2)
         (staging / CARD).write_text(text + "\n", encoding="utf-8")
@@ -58,7 +57,7 @@ def save(folder: Path, card: Card, weights: dict[str, Tensor], trained_rows: np.
 def build(card: Card, dropout: float = 0.0) -> tuple[DefendedBert, Pieces]:
     """The card's model before any fine-tuning."""
     bert, pieces = load_base(card.base, len(card.labels), dropout), Pieces(fetch(AutoTokenizer, card.base))
-    return NETWORKS.get(card.model, DefendedBert)(bert, card.defence, pieces.mask_id), pieces
+    return bert_entry(card.model).network(bert, card.defence, pieces.mask_id), pieces
 
 
 @torch.no_grad()
@@ -76,6 +75,11 @@ def apply_weights(bert: Bert, weights: dict[str, Tensor]) -> None:
 def load(folder: Path) -> tuple[DefendedBert, Pieces, Card]:
     """The trained model in float32."""
     card, weights = read_card(folder), read_weights(folder)
+    if bert_entry(card.model).build_codes:
+        try:
+            card = replace(card, codes=json.loads((folder / CODES).read_bytes()))
+        except (OSError, ValueError) as error:
+            raise ModelError(f"Could not read {folder / CODES}: {error}") from error
     model, pieces = build(card)
     model.bert.missing |= {"classifier.weight", "classifier.bias"}
     try:

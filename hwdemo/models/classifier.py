@@ -1,75 +1,60 @@
-"""A trained model as a function from texts to probabilities."""
+"""A trained network, ready to answer."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
-import torch
 from numpy.random import Generator
 from torch import Tensor
 
+from hwdemo.core import Input
+from hwdemo.core.draws import Cached
 from hwdemo.models.card import Card
 from hwdemo.models.defence import DefendedBert
-from hwdemo.models.machine import Precision
+from hwdemo.models.fast.machine import Precision
+from hwdemo.models.fast.precision import choose_ops, convert
+from hwdemo.models.fast.workers import map_texts
 from hwdemo.models.pieces import Batch, Pieces
-from hwdemo.models.precision import choose_ops, convert
-from hwdemo.models.rewriters import rewriter
-from hwdemo.models.workers import map_texts
-from hwdemo.settings import Settings
+from hwdemo.models.registry import bert_entry
+from hwdemo.models.wrappers import LogitModel, Rewrite, with_noise, with_rewriting
+
+
+def rewriter(card: Card) -> Rewrite | None:
+    rewrite = bert_entry(card.model).rewrite
+    return (lambda words, rng: rewrite(words, card.codes, rng)) if rewrite else None
 
 
 class Classifier:
-    def __init__(self, model: DefendedBert, pieces: Pieces, card: Card, precision: Precision) -> None:
-        """Takes over `model`, which can no longer be trained."""
-        self.model = model.eval().requires_grad_(False)
-        self.pieces, self.card, self.labels, self.precision = pieces, card, card.labels, precision
-        self._rewrite = rewriter(card.model, card.codes)
-        self._known: dict[str, np.ndarray] | None = None
-        convert(model.bert, pieces, precision, decoder=card.defence.random)
-        model.ops = choose_ops(precision)
+    def __init__(self, network: DefendedBert, pieces: Pieces, card: Card, precision: Precision) -> None:
+        """Takes over `network`, which can no longer be trained."""
+        self.network = network.eval().requires_grad_(False)
+        self.pieces, self.card, self.precision = pieces, card, precision
+        convert(network.bert, pieces, precision, decoder=card.defence.random)
+        network.ops = choose_ops(precision)
 
-    @property
-    def random(self) -> bool:
-        return self.model.random or self.card.noise > 0 or self.card.model == "rse"
-
-    def for_run(self, changes: Settings | None = None) -> "Classifier":
-        """The same weights, with one run's own settings and its own memory of a plain network's logits."""
-        own, fields = copy(self), dict(changes or {})
-        own.model, own._known = copy(self.model), {}
-        if "cut" in fields:
-            own.model.cut = fields.pop("cut")
-        if "temperature" in fields:
-            fields["sampling_temperature"] = fields.pop("temperature")
-        own.model.defence = replace(self.model.defence, **fields)
+    def with_attributes(self, attributes: Mapping[str, Any]) -> "Classifier":
+        """A copy that shares the weights, with other values for fields of the defence or attributes of the network."""
+        own = copy(self)
+        own.network = network = copy(self.network)
+        for name, value in attributes.items():
+            if hasattr(network.defence, name):
+                network.defence = replace(network.defence, **{name: value})
+            else:
+                setattr(network, name, value)
         return own
 
-    def __call__(self, texts: Sequence[str], rngs: Sequence[Generator]) -> np.ndarray:
-        """Probabilities [text, label], each from one draw of that text's generator."""
-        if not texts:
-            return np.empty((0, len(self.labels)))
-        logits = self.logits(texts, rngs)
-        if self.card.noise:
-            logits = logits + self.card.noise * noise(rngs, len(self.labels))
-        return torch.from_numpy(logits).softmax(dim=-1).numpy()
+    def start(self) -> LogitModel:
+        """The model for one run. A network that is not random computes each text once in it."""
+        card, random = self.card, self.network.random
+        model = LogitModel(card.labels, random, self._logits if random else Cached(self._logits, card.labels, False))
+        if rewrite := rewriter(card):
+            model = with_rewriting(model, rewrite, bert_entry(card.model).random)
+        return with_noise(model, card.noise) if card.noise else model
 
-    def logits(self, texts: Sequence[str], rngs: Sequence[Generator]) -> np.ndarray:
-        """Before any noise."""
-        texts = [self._rewrite(text, rng) for text, rng in zip(texts, rngs, strict=True)]
-        if self.model.random:
-            return self._run(texts, rngs)
-        known = {} if self._known is None else self._known
-        if new := [text for text in dict.fromkeys(texts) if text not in known]:
-            known.update(zip(new, self._run(new, rngs), strict=True))
-        return np.array([known[text] for text in texts])
-
-    def _run(self, texts: Sequence[str], rngs: Sequence[Generator]) -> np.ndarray:
+    def _logits(self, inputs: Sequence[Input], rngs: Sequence[Generator]) -> np.ndarray:
         def score(batch: Batch, numbers: list[int]) -> Tensor:
-            return self.model(batch, [rngs[i] for i in numbers]).logits.double()
+            return self.network(batch, [rngs[i] for i in numbers]).logits.double()
 
-        return map_texts(score, texts, self.pieces, self.model)
-
-
-def noise(rngs: Sequence[Generator], classes: int) -> np.ndarray:
-    """The control's draw: a standard normal number for each logit."""
-    return np.array([rng.normal(size=classes) for rng in rngs])
+        return map_texts(score, inputs, self.pieces, self.network)

@@ -20,12 +20,6 @@ from hwdemo.models.card import Defence
 from hwdemo.models.ops import Ops
 from hwdemo.models.pieces import Batch
 
-DEFENCES = {
-    "reg": Defence(regenerate=True),
-    "as": Defence(shuffle=True),
-    "reg_as": Defence(regenerate=True, shuffle=True),
-}
-
 
 def choose_masks(maskable: np.ndarray, rate: float, rng: Generator) -> np.ndarray:
     """Mark `rate` of one text's maskable pieces, rounding up or down at random to keep the mean."""

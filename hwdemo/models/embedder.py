@@ -8,12 +8,13 @@ import torch.nn.functional as F
 from torch import Tensor
 from transformers import AutoTokenizer, BertModel
 
+from hwdemo.core import Input
 from hwdemo.models.bert import Encoder
+from hwdemo.models.fast.machine import Precision
+from hwdemo.models.fast.precision import convert
+from hwdemo.models.fast.workers import map_texts
 from hwdemo.models.hub import fetch
-from hwdemo.models.machine import Precision
 from hwdemo.models.pieces import Batch, Pieces
-from hwdemo.models.precision import convert
-from hwdemo.models.workers import map_texts
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -31,4 +32,4 @@ class Embedder:
             hidden = self.encoder.encode(self.encoder.words(batch.ids), batch, None)
             return F.normalize(torch.stack([rows.mean(dim=0) for rows in hidden.split(batch.lengths)]))
 
-        return map_texts(embed, texts, self.pieces, self.encoder)
+        return map_texts(embed, [Input(text) for text in texts], self.pieces, self.encoder)

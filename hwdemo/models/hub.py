@@ -7,8 +7,7 @@ from huggingface_hub import try_to_load_from_cache
 from safetensors import SafetensorError
 from transformers.utils import logging
 
-from hwdemo.catalog import digest
-from hwdemo.errors import ModelError
+from hwdemo.core import ModelError, digest
 
 FILES = ("config.json", "tokenizer.json", "model.safetensors")
 

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.random import Generator
 from torch import Tensor
 
-from hwdemo.findings import Draw, Piece
+from hwdemo.core import Input
+from hwdemo.core.diagnostics import Draw, Piece
 from hwdemo.models.classifier import Classifier
 
 ALTERNATIVES = 5
@@ -24,9 +25,9 @@ def _recorded(function: Callable[..., Any], calls: Calls) -> Callable[..., Any]:
     return record
 
 
-def look_inside(classifier: Classifier, text: str, rng: Generator) -> Draw:
-    own = classifier.for_run()
-    network: Any = own.model  # a copy, so no other run meets these taps
+def look_inside(classifier: Classifier, text: Input, rng: Generator) -> Draw:
+    own = classifier.with_attributes({})
+    network: Any = own.network  # a copy, so no other run meets these taps
     masks: Calls = []
     samples: Calls = []
     shuffles: Calls = []
@@ -34,25 +35,25 @@ def look_inside(classifier: Classifier, text: str, rng: Generator) -> Draw:
     network.mask = _recorded(network.mask, masks)
     network.ops.sample_columns = _recorded(network.ops.sample_columns, samples)
     network.shuffler = lambda *args: _recorded(shuffler(*args), shuffles)
-    probabilities = own([text], [rng])[0]
+    probabilities = own.start()([text], [rng])[0]
 
     vocabulary = own.pieces
     ids = vocabulary.encode(text)
-    pieces = [Piece(vocabulary.spell(i), i in (vocabulary.cls_id, vocabulary.sep_id), vocabulary.spell(i)) for i in ids]
+    pieces = [Piece(vocabulary.token(i), i in (vocabulary.cls_id, vocabulary.sep_id), vocabulary.token(i)) for i in ids]
     if samples:
         masked, ((logits, _), sampled) = masks[0][1].tolist(), samples[0]
         places = [place for place, piece in enumerate(pieces) if not piece.special]
         for place, row, choice in zip(places, logits, sampled.tolist(), strict=True):
             shares, best = row.softmax(dim=-1).topk(ALTERNATIVES)
-            others = tuple(zip(map(vocabulary.spell, best.tolist()), shares.tolist(), strict=True))
+            others = tuple(zip(map(vocabulary.token, best.tolist()), shares.tolist(), strict=True))
             hidden = masked[place] == vocabulary.mask_id
-            pieces[place] = Piece(pieces[place].original, False, vocabulary.spell(choice), hidden, others)
+            pieces[place] = Piece(pieces[place].original, False, vocabulary.token(choice), hidden, others)
     return Draw(
         pieces=tuple(pieces),
         regenerated=bool(samples),
         before=_by_head([weights for (_, weights), _ in shuffles]),
         after=_by_head([weights for _, weights in shuffles]),
-        probabilities=dict(zip(own.labels, probabilities.tolist(), strict=True)),
+        probabilities=dict(zip(own.card.labels, probabilities.tolist(), strict=True)),
     )
 
 

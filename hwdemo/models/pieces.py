@@ -1,19 +1,16 @@
 """Texts as word pieces, and batches of them."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import torch
+from more_itertools import intersperse
 from tokenizers import Tokenizer
 from torch import Tensor
 
-from hwdemo.draws import MASK, SEPARATOR, UNKNOWN
-from hwdemo.limits import MAX_PIECES
-
-_MARKERS = re.compile(f"({re.escape(MASK)}|{UNKNOWN}|{SEPARATOR})")
+from hwdemo.core import MASK, MAX_PIECES, Input
 
 
 @dataclass(frozen=True)
@@ -57,28 +54,30 @@ class Pieces:
         self.mask_id: int = tokenizer.mask_token_id
         self.unknown_id: int = tokenizer.unk_token_id
 
-    def encode(self, text: str) -> list[int]:
-        """All of the text's pieces between [CLS] and [SEP], however many."""
-        markers = {MASK: [self.mask_id], UNKNOWN: [self.unknown_id], SEPARATOR: [self.sep_id]}
-        ids = [self.cls_id]
-        for part in _MARKERS.split(text):
-            ids += markers.get(part) or self._tokenizer.encode(part, add_special_tokens=False).ids
-        return [*ids, self.sep_id]
+    def encode(self, source: Input) -> list[int]:
+        """All of its pieces between [CLS] and [SEP], however many."""
+        premise = [] if source.premise is None else [*self._encode(source.premise), self.sep_id]
+        parts = intersperse([self.unknown_id], map(self._encode, source.visible))
+        return [self.cls_id, *premise, *(piece for part in parts for piece in part), self.sep_id]
 
-    def spell(self, piece: int) -> str:
+    def _encode(self, text: str) -> list[int]:
+        parts = (self._tokenizer.encode(part, add_special_tokens=False).ids for part in text.split(MASK))
+        return [piece for part in intersperse([self.mask_id], parts) for piece in part]
+
+    def token(self, piece: int) -> str:
         return self._tokenizer.id_to_token(piece) or ""
 
-    def cut(self, text: str) -> str:
-        """A data set's row, shortened to MAX_PIECES. Of a premise and its hypothesis, the longer gives way."""
-        while (excess := len(self.encode(text)) - MAX_PIECES) > 0:
-            parts = text.split(SEPARATOR)
+    def cut(self, row: Input) -> Input:
+        """A data set's row, shortened to MAX_PIECES. Of a premise and its hypothesis, the longer is cut."""
+        while (excess := len(self.encode(row)) - MAX_PIECES) > 0:
+            parts = [row.text] if row.premise is None else [row.premise, row.text]
             spans = [self._tokenizer.encode(part, add_special_tokens=False).offsets for part in parts]
             longer = max(range(len(parts)), key=lambda i: len(spans[i]))
             kept = max(len(spans[longer]) - excess, (MAX_PIECES - 1) // len(parts) - 1)
             # Several pieces can share one character, as in Korean. They go together.
             parts[longer] = parts[longer][: min(spans[longer][kept - 1][1], spans[longer][kept][0])]
-            text = SEPARATOR.join(parts)
-        return text
+            row = Input(parts[-1], None if row.premise is None else parts[0])
+        return row
 
     def batch(self, texts: Sequence[Sequence[int]], device: torch.device | str = "cpu") -> Batch:
         lengths = [len(text) for text in texts]

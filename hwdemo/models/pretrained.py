@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 from transformers import AutoConfig, AutoTokenizer, BertForPreTraining, BertForSequenceClassification
 
-from hwdemo.catalog import BASE
-from hwdemo.errors import ModelError
+from hwdemo.core import ModelError
 from hwdemo.models.bert import Bert
+from hwdemo.models.card import BASE
 from hwdemo.models.hub import fetch
 
 POOLER = ("pooler.weight", "pooler.bias")

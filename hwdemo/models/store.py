@@ -3,23 +3,17 @@
 import gc
 import os
 from collections import OrderedDict
-from collections.abc import Sequence
-from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 from threading import Lock
 from weakref import WeakValueDictionary
 
-from hwdemo import catalog
-from hwdemo.draws import SEPARATOR
-from hwdemo.errors import InputError, ModelError, at_index
-from hwdemo.limits import MAX_PIECES, PIECE_LIMIT
+from hwdemo.core import ModelError, Task
 from hwdemo.models import checkpoint, hub
+from hwdemo.models.card import fingerprint, read_card
 from hwdemo.models.classifier import Classifier
 from hwdemo.models.embedder import Embedder
-from hwdemo.models.machine import Precision, choose_precision, limit_threads
-from hwdemo.settings import Settings, as_trained, changes
-from hwdemo.tasks import Task
+from hwdemo.models.fast.machine import Precision, choose_precision, limit_threads
 
 MOST_KEPT = 4  # BERT-base takes 0.2 GB in int8 and 0.45 GB in float32
 
@@ -33,10 +27,9 @@ if hasattr(os, "register_at_fork"):  # a forked process must not inherit a lock 
         os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 
 
-def get_classifier(task: Task, model: str, checkpoints: catalog.Root = None) -> Classifier:
-    folder = catalog.find(task.name, model, checkpoints)
-    base = catalog.read_card(folder).base
-    version = catalog.fingerprint(folder) + (hub.fingerprint(base) if Path(base).is_dir() else "")
+def get_classifier(task: Task, model: str, folder: Path) -> Classifier:
+    base = read_card(folder).base
+    version = fingerprint(folder) + (hub.fingerprint(base) if Path(base).is_dir() else "")
     key = (folder.resolve(), choose_precision(), version)
     classifier = _alive.get(key) or _load(key)
     with _keeping:
@@ -50,21 +43,6 @@ def get_classifier(task: Task, model: str, checkpoints: catalog.Root = None) -> 
     if tuple(card.labels) != task.labels:
         raise ModelError(f"{folder} has the labels {', '.join(card.labels)}, not {', '.join(task.labels)}.")
     return classifier
-
-
-def load(task: Task, model: str, checkpoints: catalog.Root, settings: Settings, texts: Sequence[str]) -> Classifier:
-    """The model for one run, once it is known to have room for the texts."""
-    classifier = get_classifier(task, model, checkpoints)
-    for index, text in enumerate(texts):
-        if (pieces := len(classifier.pieces.encode(text))) > MAX_PIECES:
-            subject = "The premise and the text have" if SEPARATOR in text else "The text has"
-            with at_index(index, len(texts)):
-                raise InputError(f"{subject} {pieces:,} word pieces; {PIECE_LIMIT}.")
-    return classifier.for_run(changed_settings(classifier, settings))
-
-
-def changed_settings(classifier: Classifier, settings: Settings) -> Settings:
-    return changes(settings, as_trained(classifier.card.model, asdict(classifier.card.defence)))
 
 
 def _load(key: _Key) -> Classifier:

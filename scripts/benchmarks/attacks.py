@@ -1,22 +1,21 @@
 """The time of whole attacks and comparisons."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from statistics import median
 
 import numpy as np
 
 import hwdemo
 from benchmarks.peers import Score
-from benchmarks.report import Target, seconds, table
-from hwdemo.attacks.search import Search
-from hwdemo.attacks.stock import STOP_WORDS, run_attack
-from hwdemo.attacks.tactics import Standard
+from benchmarks.report import Figure, seconds, table
+from hwdemo.attacks import Plan
 from hwdemo.attacks.victim import Victim
-from hwdemo.limits import MAX_PIECES
+from hwdemo.core import Input
+from hwdemo.core.limits import MAX_PIECES
+from hwdemo.experiments.reports.paper import ATTACKS
 from hwdemo.models.classifier import Classifier
 from hwdemo.models.store import get_embedder
-from hwdemo.tasks import ATTACKS
 
 WRAPPED_SENTENCES = 3
 TAIL_SENTENCES = 40
@@ -28,32 +27,34 @@ class Unaided(Victim):
     def __init__(self, score: Score) -> None:
         self.score, self.queries = score, 0
 
-    def expect(self, texts: Iterable[str]) -> None:
+    def expect(self, texts: Iterable[Input]) -> None:
         """Ignored."""
 
-    def ask_all(self, texts: Sequence[str]) -> np.ndarray:
+    def ask_all(self, texts: Sequence[Input]) -> Iterator[np.ndarray]:
         self.queries += len(texts)
-        return self.score(texts)
+        return iter(self.score([text.fill("[UNK]") for text in texts]))
 
 
-def against_wrapper(orig: Classifier, wrapper: Score, texts: list[str]) -> list[Target]:
+def against_wrapper(orig: Classifier, wrapper: Score, texts: list[str]) -> list[Figure]:
     texts = texts[:WRAPPED_SENTENCES]
     labels = wrapper(texts).argmax(axis=1)
     rows, gains = [], []
     for attack, name in ATTACKS.items():
         times, queries = np.zeros(2), np.zeros(2)
         for text, label in zip(texts, labels, strict=True):
-            for side, victim in enumerate((Victim(orig, 0, None, lambda: None), Unaided(wrapper))):
-                search = Search(text, orig.labels, victim, STOP_WORDS)
-                times[side] += seconds(run_attack, attack, Standard(search, label, 0, 1), get_embedder(), 0)
-                queries[side] += victim.queries
+            for side in range(2):
+                plan = Plan(text, attack, get_embedder())
+                state = plan.new_state(orig.start(), lambda: None)
+                state.victim = Unaided(wrapper) if side else state.victim
+                times[side] += seconds(plan.search, state, label)
+                queries[side] += state.victim.queries
         rows.append([name, *(f"{t:.2f} s, {n:.0f} queries" for t, n in zip(times, queries, strict=True))])
         gains.append(f"{times[1] / times[0]:.0f}")
     table(f"Attacking ORIG on {len(texts)} sentences, in total", ["", "hwdemo", "through OpenAttack's wrapper"], rows)
-    return [(f"times faster than through the wrapper: {' / '.join(ATTACKS.values())}", " / ".join(gains), "≥ 8", "12")]
+    return [(f"times faster than through the wrapper: {' / '.join(ATTACKS.values())}", " / ".join(gains))]
 
 
-def comparisons(float32: Score, short: list[str], texts: list[str]) -> list[Target]:
+def comparisons(float32: Score, short: list[str], texts: list[str]) -> list[Figure]:
     single = median(seconds(float32, [text]) for text in short)
     times = [median(seconds(hwdemo.compare, text, attack=attack) for text in short) for attack in ATTACKS]
     tail = [seconds(hwdemo.compare, t, attack=a) for t, a in zip(texts[:TAIL_SENTENCES], itertools.cycle(ATTACKS))]
@@ -61,11 +62,9 @@ def comparisons(float32: Score, short: list[str], texts: list[str]) -> list[Targ
         (
             f"a comparison of 8 to 14 words, in single float32 queries of {1000 * single:.0f} ms, by attack",
             " / ".join(f"{time / single:.0f}" for time in times),
-            "≤ 40",
-            "25",
         ),
-        ("the same in seconds", " / ".join(f"{time:.2f}" for time in times), "", ""),
-        (f"95th percentile over {len(tail)} validation sentences", f"{np.percentile(tail, 95):.1f} s", "", ""),
+        ("the same in seconds", " / ".join(f"{time:.2f}" for time in times)),
+        (f"95th percentile over {len(tail)} validation sentences", f"{np.percentile(tail, 95):.1f} s"),
     ]
 
 
@@ -74,8 +73,8 @@ def scaling(orig: Classifier, texts: list[str]) -> None:
     rows = []
     for limit in (16, 32, 64, MAX_PIECES):
         candidates = (" ".join(words[:count]) for count in range(limit, 0, -1))
-        text = next(text for text in candidates if len(orig.pieces.encode(text)) <= limit)
-        pieces, runs = len(orig.pieces.encode(text)), hwdemo.compare(text, attack="textbugger").runs
+        text = next(text for text in candidates if len(orig.pieces.encode(Input(text))) <= limit)
+        pieces, runs = len(orig.pieces.encode(Input(text))), hwdemo.compare(text, attack="textbugger").runs
         row = [str(pieces)]
         for run in runs:
             scored = run.queries + 2 * run.draws

@@ -9,7 +9,7 @@ from gradio_client import Client
 from playwright.sync_api import Page
 
 import hwdemo
-from benchmarks.report import Target
+from benchmarks.report import Figure
 from benchmarks.server import started, visited
 
 # Clicks Attack, and gives the milliseconds to the first change and to both verdicts, and the lanes' own seconds.
@@ -30,22 +30,22 @@ RACE = """() => new Promise(resolve => {
 })"""
 
 
-def served(texts: list[str]) -> list[Target]:
+def served(texts: list[str]) -> list[Figure]:
     began = time.perf_counter()
     with started(ready=False) as (address, process):
         up = time.perf_counter() - began
         Client(address, verbose=False, analytics_enabled=False).predict(text=texts[0], api_name="/compare")
         start = time.perf_counter() - began
         with visited(address) as page:
-            targets = _races(page, texts)
+            figures = _races(page, texts)
             page.get_by_label("TextBugger", exact=True).check()
             _race(page, " ".join(" ".join(texts).split()[:90]))
         memory = _peak_memory(process)
     return [
-        *targets,
-        ("a warm start to the page", f"{up:.1f} s", "", ""),
-        ("a warm start to the first answer", f"{start:.1f} s", "", "15 s"),
-        ("the server's peak memory", memory, "≤ 2 GB", ""),
+        *figures,
+        ("a warm start to the page", f"{up:.1f} s"),
+        ("a warm start to the first answer", f"{start:.1f} s"),
+        ("the server's peak memory", memory),
     ]
 
 
@@ -57,7 +57,7 @@ def _race(page: Page, text: str) -> list[float]:
     return times
 
 
-def _races(page: Page, texts: list[str]) -> list[Target]:
+def _races(page: Page, texts: list[str]) -> list[Figure]:
     page.get_by_label("PWWS", exact=True).check()
     _race(page, "a warm-up")
     firsts, slowdowns, delays = [], [], []
@@ -68,9 +68,9 @@ def _races(page: Page, texts: list[str]) -> list[Target]:
         slowdowns.append(attached / alone)
         delays.append(last / 1000 / alone)
     return [
-        ("a comparison with the page attached, against `hwdemo.compare`", f"{median(slowdowns):.2f}", "≤ 1.15", ""),
-        ("the same, from the click to both verdicts in the browser", f"{median(delays):.2f}", "", ""),
-        ("from the click to the first update", f"{median(firsts):.2f} s", "", "0.3 s"),
+        ("a comparison with the page attached, against `hwdemo.compare`", f"{median(slowdowns):.2f}"),
+        ("the same, from the click to both verdicts in the browser", f"{median(delays):.2f}"),
+        ("from the click to the first update", f"{median(firsts):.2f} s"),
     ]
 
 

@@ -13,10 +13,11 @@ import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from transformers import AutoTokenizer, BertForSequenceClassification
 
-from hwdemo.attacks.stock import private_open_attack
-from hwdemo.catalog import SHIPPED
-from hwdemo.draws import UNKNOWN, generators
+from hwdemo.attacks.open_attack import private_open_attack
+from hwdemo.core import Input
+from hwdemo.core.draws import generators
 from hwdemo.models import checkpoint
+from hwdemo.models.catalog import SHIPPED
 from hwdemo.models.classifier import Classifier
 from hwdemo.models.hub import fetch
 
@@ -27,7 +28,11 @@ LAYER_NAMES = {"merge": "attention.output.dense", "expand": "intermediate.dense"
 
 
 def ours(classifier: Classifier) -> Score:
-    return lambda texts: classifier(texts, generators(0, "predict", texts))
+    def score(texts: Sequence[str]) -> np.ndarray:
+        inputs = [Input(text) for text in texts]
+        return classifier.start()(inputs, generators(0, "predict", inputs))
+
+    return score
 
 
 class Peers:
@@ -54,7 +59,7 @@ class Peers:
 
         model = deepcopy(self.model)  # the wrapper adds a hook that needs gradients
         wrapper = TransformersClassifier(model, self.tokenizer, model.bert.embeddings.word_embeddings)
-        return lambda texts: wrapper.get_prob([text.replace(UNKNOWN, "[UNK]") for text in texts])
+        return lambda texts: wrapper.get_prob(list(texts))
 
     def onnx(self) -> Score:
         """Exported, fused by ONNX Runtime's BERT optimiser, then quantised: its documented recipe."""

@@ -5,18 +5,20 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from statistics import median
+from unittest.mock import patch
 
 import numpy as np
 import torch
 from more_itertools import chunked
 
-from benchmarks.peers import Score
-from benchmarks.report import Target, seconds, table
-from hwdemo.attacks.verdict import wilson
-from hwdemo.catalog import SHIPPED
+from benchmarks.peers import Score, ours
+from benchmarks.report import Figure, seconds, table
+from hwdemo.core import Input
+from hwdemo.core.draws import wilson
 from hwdemo.data.splits import Split
 from hwdemo.experiments.scoring import clean_shares
 from hwdemo.models import checkpoint
+from hwdemo.models.catalog import SHIPPED
 from hwdemo.models.classifier import Classifier
 
 GOP_A_TOKEN = 0.17
@@ -29,17 +31,17 @@ FLOAT32, WRAPPER = "transformers, float32", "OpenAttack's TransformersClassifier
 
 
 def best_rate(precision: str) -> float:
-    """GOP/s of the fastest of many products of BERT's shapes, on all cores, with the weights already in cache."""
+    """GOP/s of the fastest of many matmuls of BERT's shapes, on all cores, with the weights already in cache."""
     rates, cores = [], torch.get_num_threads()
     for rows, inner, columns in ((120, 768, 3072), (504, 768, 3072), (504, 3072, 768)):
         if precision == "int8":
-            from hwdemo.models.products import LibraryProduct, products
+            from hwdemo.models.fast.matmul import OneDnnMatmul, matmuls
 
             x = torch.randint(256, (rows, inner)).byte()
-            weight = torch.randint(-32, 33, (columns, inner)).char()  # larger ones slow the AVX2 product
+            weight = torch.randint(-32, 33, (columns, inner)).char()  # larger ones slow the AVX2 matmul
             best = min(
-                _fastest(partial(kind(weight, torch.ones(columns)), x.numpy()), 1 if kind is LibraryProduct else cores)
-                for kind in products()
+                _fastest(partial(kind(weight, torch.ones(columns)), x.numpy()), 1 if kind is OneDnnMatmul else cores)
+                for kind in matmuls()
             )
         else:
             x, weight = (torch.randn(n, inner, dtype=getattr(torch, precision)) for n in (rows, columns))
@@ -48,17 +50,17 @@ def best_rate(precision: str) -> float:
     return max(rates)
 
 
-def _fastest(product: Callable[[], object], copies: int) -> float:
-    """The least seconds a product, when `copies` threads run it at the same time."""
+def _fastest(matmul: Callable[[], object], copies: int) -> float:
+    """The least seconds a matmul, when `copies` threads run it at the same time."""
     if copies == 1:
-        return min(seconds(product) for _ in range(12))
+        return min(seconds(matmul) for _ in range(12))
     with ThreadPoolExecutor(copies) as pool:
-        return min(max(pool.map(seconds, [product] * copies)) for _ in range(12)) / copies
+        return min(max(pool.map(seconds, [matmul] * copies)) for _ in range(12)) / copies
 
 
-def speed(engines: dict[str, Score], orig: Classifier, texts: list[str]) -> list[Target]:
+def speed(engines: dict[str, Score], orig: Classifier, texts: list[str]) -> list[Figure]:
     """Engines and the floor take turns, so a busy moment on a shared host falls on all of them."""
-    tokens = {text: len(orig.pieces.encode(text)) for text in texts}
+    tokens = {text: len(orig.pieces.encode(Input(text))) for text in texts}
     chosen = [text for text in texts if 20 <= tokens[text] <= 35]
     times: dict[tuple[str, int], list[float]] = defaultdict(list)
     rates = []
@@ -71,7 +73,7 @@ def speed(engines: dict[str, Score], orig: Classifier, texts: list[str]) -> list
                 if turn < SLOW_ROUNDS or name not in (FLOAT32, WRAPPER):
                     times[name, size].append(seconds(score, batch))
     table(
-        f"Milliseconds a query, for texts of 20 to 35 tokens; the best product ran at {median(rates):.0f} GOP/s",
+        f"Milliseconds a query, for texts of 20 to 35 tokens; the best matmul ran at {median(rates):.0f} GOP/s",
         ["", *(f"batch of {size}" for size in BATCHES)],
         ([name, *(f"{1000 * median(times[name, n]) / n:.1f}" for n in BATCHES)] for name in ("floor", *engines)),
     )
@@ -80,10 +82,28 @@ def speed(engines: dict[str, Score], orig: Classifier, texts: list[str]) -> list
         return " / ".join(f"{np.median(np.divide(times[first, n], times[second, n])):.2f}" for n in BATCHES[1:])
 
     return [
-        ("ORIG query against the floor, batches of 8 / 16 / 32", ratios(ORIG, "floor"), "≤ 1.5", ""),
-        ("ORIG query against ONNX Runtime's int8", ratios(ORIG, ONNX), "", "≤ 1"),
-        ("REG+AS query against an ORIG query", ratios(DEFENDED, ORIG), "≤ 2.7", "2.3"),
+        ("ORIG query against the floor, batches of 8 / 16 / 32", ratios(ORIG, "floor")),
+        ("ORIG query against ONNX Runtime's int8", ratios(ORIG, ONNX)),
+        ("REG+AS query against an ORIG query", ratios(DEFENDED, ORIG)),
     ]
+
+
+def matmul_kinds(texts: list[str]) -> None:
+    """A whole pass of ORIG with each int8 matmul that this processor runs. They take turns."""
+    from hwdemo.models.fast.matmul import matmuls
+
+    engines = {}
+    for kind in matmuls():
+        with patch("hwdemo.models.fast.int8.BEST_MATMUL", kind):
+            engines[kind.__name__] = ours(Classifier(*checkpoint.load(SHIPPED / "sst2/orig"), "int8"))
+    times: dict[tuple[str, int], list[float]] = defaultdict(list)
+    for size in BATCHES:
+        for batch in list(chunked(texts, size))[:ROUNDS]:
+            for name, score in engines.items():
+                score(batch)  # oneDNN generates code for each new size
+                times[name, size].append(seconds(score, batch))
+    rows = ([name, *(f"{1000 * median(times[name, n]):.1f}" for n in BATCHES)] for name in engines)
+    table("Milliseconds a whole pass of ORIG, by int8 matmul", ["", *(f"batch of {n}" for n in BATCHES)], rows)
 
 
 def agreement(engines: dict[str, Score], defended: Classifier, rows: Split) -> None:
@@ -96,13 +116,13 @@ def agreement(engines: dict[str, Score], defended: Classifier, rows: Split) -> N
         same = (got.argmax(axis=1) == expected.argmax(axis=1)).mean()
         return [name, str(len(got)), f"{same:.1%}", f"{abs(got - expected).mean():.4f}"]
 
-    texts = sorted(rows.texts, key=len)
+    texts = sorted((row.text for row in rows.texts), key=len)
     reference = answers(engines[FLOAT32], texts)
     head = ["", "rows", "same label", "mean difference in probability"]
     table("Agreement with transformers in float32, on validation rows", head, map(line, (ORIG, ONNX, WRAPPER)))
 
     def accuracy(model: Classifier) -> list[str]:
-        shares = clean_shares(model, rows.numbered(), draws=1, seed=0)
+        shares = clean_shares(model.start(), rows.numbered(range(len(rows.texts)), model.pieces.cut), draws=1, seed=0)
         low, high = wilson(shares.sum(), len(shares))
         return [model.precision, f"{shares.mean():.1%}", f"{low:.1%} to {high:.1%}"]
 

@@ -4,9 +4,9 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from hwdemo.reporting import documents
+import doc_tables
 
-Target = tuple[str, str, str, str]  # what, measured, must, aim
+Figure = tuple[str, str]  # what was measured, and the result
 
 
 def seconds(function: Callable[..., Any], *args: Any, **options: Any) -> float:
@@ -16,4 +16,4 @@ def seconds(function: Callable[..., Any], *args: Any, **options: Any) -> float:
 
 
 def table(title: str, head: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    print(f"\n### {title}\n\n{documents.table(head, rows)}", end="", flush=True)
+    print(f"\n### {title}\n\n{doc_tables.table(head, rows)}", end="", flush=True)

@@ -1,0 +1,39 @@
+"""What a reader must know to read a comparison rightly."""
+
+from dataclasses import replace
+
+from hwdemo.attacks import ATTACKS
+from hwdemo.core import Comparison, Settings
+from hwdemo.models import MODELS, all_settings
+
+
+def changed_note(model: str, settings: Settings) -> str:
+    values = {name: ("off", "on")[v] if isinstance(v, bool) else f"{v:g}" for name, v in settings.items()}
+    listed = ", ".join(f"{all_settings()[name].title} {value}" for name, value in values.items())
+    return f"{MODELS[model].title} ran with settings that it was not trained with: {listed}."
+
+
+def with_notes(comparison: Comparison) -> Comparison:
+    attack, runs, notes = ATTACKS[comparison.attack], comparison.runs, []
+    if comparison.unreadable:
+        notes.append("The model reads English and could not read this text, so its answers mean little.")
+    if not comparison.targets:
+        notes.append("There is no word to attack: attacks leave stop words, numbers, symbols and other scripts alone.")
+    notes += [changed_note(run.model, run.changed_settings) for run in runs if run.changed_settings]
+    notes += [
+        f"The server’s limit on queries cut short the attack on {MODELS[run.model].title}."
+        for run in runs
+        if run.stop == "budget" and comparison.budget is None
+    ]
+    if attack.probes_by_deleting and comparison.probe == "mask":
+        notes.append(f"{attack.title} deletes a word to probe it, so the [MASK] probe changes nothing here.")
+    if len({run.label for run in runs if run.label}) > 1:
+        answers = " and ".join(f"{MODELS[run.model].title} says {run.label}" for run in runs)
+        notes.append(f"The models disagree before any attack: {answers}. Each defends its own answer.")
+    notes += [
+        f"{MODELS[run.model].title}’s first draw was {run.steps[0].answer}, not {run.label}. {attack.title} aims away "
+        "from its first draw, so here it searched in the wrong direction."
+        for run in runs
+        if run.misaimed
+    ]
+    return replace(comparison, notes=tuple(notes))

@@ -1,0 +1,51 @@
+"""From a checked request to its record: the one path behind the API, the command line and the page."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from hwdemo.attacks import ATTACKERS, Plan
+from hwdemo.attacks.race import race
+from hwdemo.comparison.notes import with_notes
+from hwdemo.comparison.request import Options, Request, fields_of
+from hwdemo.core import MAX_PIECES, Cancel, Comparison, Input, InputError, Model, Task, at_index
+from hwdemo.core.limits import PIECE_LIMIT
+from hwdemo.models import Loaded, catalog
+from hwdemo.text.words import is_unreadable
+
+
+def load_for(task: Task, model: str, options: Options, inputs: Sequence[Input]) -> Loaded:
+    """The model, once it is known to have room for the inputs."""
+    loaded = catalog.load(task, model, options.checkpoints, options.settings)
+    for index, text in enumerate(inputs):
+        if loaded.classifier and (pieces := len(loaded.classifier.pieces.encode(text))) > MAX_PIECES:
+            subject = "The text has" if text.premise is None else "The premise and the text have"
+            with at_index(index, len(inputs)):
+                raise InputError(f"{subject} {pieces:,} word pieces; {PIECE_LIMIT}.")
+    return loaded
+
+
+def load_models(request: Request) -> dict[str, Loaded]:
+    task = catalog.get_task(request.task, request.checkpoints)
+    return {name: load_for(task, name, request, [Input(request.text, request.premise)]) for name in request.needed}
+
+
+def make_plan(options: Options, models: Mapping[str, Model], **values: Any) -> Plan:
+    """`values` are further fields of the plan. `models` holds any that the attacker searches on."""
+    from hwdemo.models.store import get_embedder  # imports PyTorch
+
+    plan = Plan(**fields_of(Plan, dict(options)) | values, embed=get_embedder())
+    source = ATTACKERS[plan.attacker].source
+    return replace(plan, source=models[source]) if source else plan
+
+
+def run_request(request: Request, cancel: Cancel) -> Iterator[Comparison]:
+    """Yield the record as it grows. Consume the iterator from one thread."""
+    loaded = load_models(request)
+    models = {name: model.start() for name, model in loaded.items()}
+    plan = make_plan(request, models, cancel=cancel)
+    found = {"true_label": request.label, "targets": len(plan.targets), "unreadable": is_unreadable(request.text)}
+    start = Comparison(**fields_of(Comparison, request.stored() | found), runs=())
+    for runs in race({name: models[name] for name in request.models}, plan):
+        runs = tuple(replace(run, changed_settings=loaded[run.model].changed_settings) for run in runs)
+        yield with_notes(replace(start, runs=runs))

@@ -1,0 +1,32 @@
+"""Commands for messages to suggest. They must work when pasted."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Collection
+from pathlib import Path
+
+from hwdemo.core.files import PACKAGE
+
+DATA_OPTIONS = ("--text-column", "--label-column", "--premise-column", "--label-map")
+
+
+def command(*words: object) -> str:
+    """`hwdemo` with these arguments. Where it is not on the PATH, this Python runs the package's folder."""
+    installed, program = shutil.which("hwdemo"), ["hwdemo"]
+    if not installed or Path(installed).parent != Path(sys.executable).parent:
+        paths = (Path(sys.executable), PACKAGE)
+        program = [str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path) for path in paths]
+    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)([*program, *map(str, words)])
+
+
+def options_of(earlier: str, names: Collection[str]) -> list[str]:
+    """The named options of an earlier command, with their values."""
+    kept, wanted = [], False
+    for word in shlex.split(earlier):
+        wanted = word.partition("=")[0] in names if word.startswith("--") else wanted
+        if wanted:
+            kept.append(word)
+    return kept

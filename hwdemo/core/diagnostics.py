@@ -1,0 +1,69 @@
+"""What the lab finds out about one text, as plain data for the page."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hwdemo.core.record import Target
+
+REPEATS = 10  # of the ranking stage
+TOP = 3
+
+
+@dataclass(frozen=True)
+class Piece:
+    original: str
+    special: bool  # [CLS] or [SEP]
+    regenerated: str
+    masked: bool = False
+    alternatives: tuple[tuple[str, float], ...] = ()  # the language model's likeliest pieces
+
+
+@dataclass(frozen=True)
+class Draw:
+    pieces: tuple[Piece, ...]
+    regenerated: bool
+    before: np.ndarray | None  # attention [layer, head, row, column]; None when nothing is shuffled
+    after: np.ndarray | None
+    probabilities: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Tally:
+    """A model's answers to one text."""
+
+    model: str
+    votes: dict[str, int]
+    probabilities: dict[str, float]  # mean over draws
+
+
+@dataclass(frozen=True)
+class Spread:
+    """The ranking stage, once on ORIG and several times on another model."""
+
+    model: str
+    attack: str
+    reference: tuple[Target, ...]
+    repeats: tuple[tuple[Target, ...], ...]
+
+    @property
+    def ranks(self) -> np.ndarray:
+        """[repeat, ORIG's target], from 1. A word that TextFooler dropped from its list comes last."""
+        ranks = []
+        for ranking in self.repeats:
+            order = [target.start for target in ranking]
+            order += [target.start for target in self.reference if target.start not in order]
+            ranks.append([order.index(target.start) + 1 for target in self.reference])
+        return np.array(ranks)
+
+    @property
+    def correlation(self) -> float | None:
+        """Spearman's, with ORIG's order; the mean over repeats."""
+        if len(self.reference) < 2:
+            return None
+        return float(np.mean([np.corrcoef(np.arange(len(row)), row.argsort().argsort())[0, 1] for row in self.ranks]))
+
+    @property
+    def stays_on_top(self) -> int:
+        """In how many repeats ORIG's first target is among the first TOP."""
+        return int((self.ranks[:, 0] <= TOP).sum())

@@ -1,0 +1,78 @@
+"""Asking a model: the seeded draw for each question, repeated draws, and what their answers amount to."""
+
+import hashlib
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from hwdemo.core.model import Input, Model, Score
+
+Z_95 = 1.959964
+
+# Separate streams: a verdict never rests on a draw that the attacker saw.
+Stream = Literal["predict", "before", "attack", "after", "repeat", "order"]
+
+
+def generator(seed: int, stream: Stream, text: Input, repeat: int) -> Generator:
+    """The draw for the `repeat`-th time that `text` is asked, however questions are batched."""
+    varying = text if stream == "predict" else text._replace(premise=None)  # an attack has only one premise
+    key = f"{seed} {stream} {repeat} {varying.key}".encode(errors="surrogatepass")
+    return np.random.default_rng(int.from_bytes(hashlib.sha256(key).digest()))
+
+
+def generators(seed: int, stream: Stream, texts: Sequence[Input]) -> list[Generator]:
+    """A draw for each text. Copies of one text get independent draws."""
+    repeats: defaultdict[Input, Iterator[int]] = defaultdict(itertools.count)
+    return [generator(seed, stream, text, next(repeats[text])) for text in texts]
+
+
+def ask_repeatedly(model: Model, seeded: Sequence[tuple[Input, int]], stream: Stream, repeats: range) -> np.ndarray:
+    """Probabilities [text, draw, label] for texts with their seeds. A model that is not random is asked once."""
+    repeats = repeats if model.random else repeats[:1]
+    rngs = [generator(seed, stream, text, repeat) for text, seed in seeded for repeat in repeats]
+    return model([text for text, _ in seeded for _ in repeats], rngs).reshape(len(seeded), len(repeats), -1)
+
+
+def is_wrong(probabilities: np.ndarray, label: int | np.ndarray) -> np.ndarray:
+    """Whether each answer, along the last axis, is another than `label`."""
+    return probabilities.argmax(axis=-1) != label
+
+
+def count_votes(answers: np.ndarray) -> np.ndarray:
+    return np.bincount(answers.argmax(axis=1), minlength=answers.shape[1])
+
+
+def majority(answers: np.ndarray) -> int:
+    """The commonest answer. A tie goes to the label with the higher mean probability."""
+    votes, mean = count_votes(answers), answers.mean(axis=0)
+    return max(range(len(votes)), key=lambda label: (votes[label], mean[label]))
+
+
+def wilson(successes: float, n: int) -> tuple[float, float]:
+    """The Wilson 95% interval of a share."""
+    centre = (successes + Z_95**2 / 2) / (n + Z_95**2)
+    half = Z_95 * math.sqrt(successes * (n - successes) / n + Z_95**2 / 4) / (n + Z_95**2)
+    return max(0.0, centre - half), min(1.0, centre + half)
+
+
+class Cached:
+    """Computes each answer once. A random model's is reused only for the very same draw, so no answer changes."""
+
+    def __init__(self, score: Score, labels: Sequence[str], random: bool) -> None:
+        self._score, self.labels, self.random = score, labels, random
+        self.answers: dict[Hashable, np.ndarray] = {}
+
+    def key(self, text: Input, rng: Generator) -> Hashable:
+        return (text, rng.bit_generator.state["state"]["state"]) if self.random else text
+
+    def __call__(self, texts: Sequence[Input], rngs: Sequence[Generator]) -> np.ndarray:
+        keys = list(map(self.key, texts, rngs))
+        if new := {key: number for number, key in enumerate(keys) if key not in self.answers}:
+            answers = self._score([texts[i] for i in new.values()], [rngs[i] for i in new.values()])
+            self.answers.update(zip(new, answers, strict=True))
+        return np.array([self.answers[key] for key in keys])

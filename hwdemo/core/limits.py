@@ -1,0 +1,86 @@
+"""What hwdemo accepts. These checks need no model, so they answer at once."""
+
+import numbers
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from hwdemo.core.errors import InputError
+
+MAX_PIECES = 128  # [CLS] and [SEP] included
+MAX_CHARACTERS = 2000
+MOST_QUERIES = 2000  # for each model, on a server
+MOST_WAITING = 16  # visitors, on a server
+MOST_UPLOAD_BYTES = 3_000_000
+MOST_UPLOAD_ROWS = 50
+MOST_NUMBER = 2**128
+ATTACKER_DRAWS = 4  # that an attacker averages, or confirms a flip with
+DRAWS = 32  # fresh draws behind a random model's verdict
+PIECE_LIMIT = f"the limit is {MAX_PIECES} word pieces, which is about 100 words"
+
+
+def check_unicode(text: str) -> str:
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        raise InputError(f"The text is not valid Unicode at character {error.start + 1}.") from error
+    return text
+
+
+def check_text(text: object, kind: str = "text") -> str:
+    if not isinstance(text, str):
+        raise InputError(f"Type a sentence: the {kind} must be a string, not {type(text).__name__}.")
+    if not text.strip():
+        raise InputError(f"Type a sentence first: the {kind} is empty.")
+    words = len(text.split())
+    if words > MAX_PIECES:
+        raise InputError(f"The {kind} has {words:,} words ({len(text):,} characters); {PIECE_LIMIT}.")
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(
+            f"The {kind} has {len(text):,} characters; the limit is {MAX_CHARACTERS:,} characters "
+            f"and {MAX_PIECES} word pieces."
+        )
+    return check_unicode(text)
+
+
+def check_choice(kind: str, value: object, choices: Collection[str]) -> str:
+    """The choice that `value` names, in any letter case."""
+    if not isinstance(value, str) or value.strip().lower() not in choices:
+        raise InputError(f"Unknown {kind} {value!r:.60}. Choose from: {', '.join(choices)}.")
+    return value.strip().lower()
+
+
+def check_number(kind: str, value: object, least: int, most: int = MOST_NUMBER) -> int:
+    if isinstance(value, str) or (isinstance(value, float) and value.is_integer()):
+        with suppress(ValueError):
+            value = int(value)
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
+        raise InputError(f"The {kind} must be a whole number of at least {least}, not {value!r:.60}.")
+    if int(value) > most:
+        raise InputError(f"The {kind} must be at most {most:,}.")
+    return int(value)
+
+
+@dataclass(frozen=True)
+class Range:
+    """Of whole numbers, if `least` is one. A number may come as text, as from a link."""
+
+    least: float
+    most: float = MOST_NUMBER
+
+    def check(self, kind: str, value: Any) -> float:
+        if isinstance(self.least, int):
+            return check_number(kind, value, self.least, int(self.most))
+        with suppress(ValueError, TypeError, OverflowError):
+            if not isinstance(value, bool) and self.least <= float(value) <= self.most:
+                return float(value)
+        raise InputError(f"The {kind} must be a number from {self.least:g} to {self.most:g}, not {value!r:.60}.")
+
+
+@dataclass(frozen=True)
+class OneOf:
+    choices: Collection[str]
+
+    def check(self, kind: str, value: Any) -> str:
+        return check_choice(kind, value.strip("[]") if isinstance(value, str) else value, self.choices)  # as in [MASK]

@@ -1,0 +1,47 @@
+"""A model as attacks see it: texts in, probabilities out."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.random import Generator
+
+MASK = "[MASK]"
+
+
+class Input(NamedTuple):
+    """What a model reads. In the place of a hidden word it should see its own unknown token."""
+
+    text: str
+    premise: str | None = None
+    hidden: tuple[tuple[int, int], ...] = ()  # the start and end of each hidden word, in order
+
+    @property
+    def visible(self) -> list[str]:
+        """The parts of the text around the hidden words."""
+        bounds = [0, *(bound for span in self.hidden for bound in span), len(self.text)]
+        return [self.text[start:end] for start, end in zip(bounds[::2], bounds[1::2], strict=True)]
+
+    def fill(self, token: str) -> str:
+        """The text, with `token` for each hidden word."""
+        return token.join(self.visible)
+
+    @property
+    def key(self) -> str:
+        """For hashing into seeds and fingerprints. No accepted text holds the two separators."""
+        return self.fill("\ud800") if self.premise is None else self.premise + "\ud801" + self.fill("\ud800")
+
+
+Score = Callable[[Sequence[Input], Sequence[Generator]], np.ndarray]  # -> [input, label]
+Embed = Callable[[Sequence[str]], np.ndarray]  # texts -> unit vectors
+
+
+class Model(Protocol):
+    @property
+    def random(self) -> bool: ...
+
+    @property
+    def labels(self) -> Sequence[str]: ...
+
+    def __call__(self, inputs: Sequence[Input], rngs: Sequence[Generator], /) -> np.ndarray:
+        """Probabilities [input, label]. All randomness for an input comes from its generator: that is one draw."""

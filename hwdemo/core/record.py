@@ -1,0 +1,156 @@
+"""The record of a comparison. The page, the command line and the evaluation all read this."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal, Protocol
+
+from hwdemo.core.limits import ATTACKER_DRAWS
+
+FORMAT_VERSION = 1
+
+Stage = Literal["reading", "ranking", "editing", "judging", "done"]
+Kind = Literal["probe", "candidate", "check"]
+Stop = Literal["flip", "exhausted", "budget", "cancelled"]
+Verdict = Literal["fooled", "held", "unstable", "already_wrong"]
+Undecided = Literal["no_target", "budget", "cancelled"]
+Settings = dict[str, Any]
+
+
+class Cancel(Protocol):
+    """Such as a `threading.Event`."""
+
+    def is_set(self) -> bool: ...
+
+
+@dataclass(frozen=True)
+class Target:
+    start: int
+    end: int
+    word: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Edit:
+    start: int
+    end: int
+    before: str
+    after: str
+    query: int = 0  # how many queries had been made when the attack kept it
+
+
+@dataclass(frozen=True)
+class Change:
+    start: int
+    end: int
+    after: str | None  # None where the word is probed
+
+
+@dataclass(frozen=True)
+class Step:
+    """One query, and the first word in which its text differs from the text that the attack had kept."""
+
+    kind: Kind
+    start: int | None
+    end: int | None
+    after: str | None  # a candidate's replacement
+    answer: str
+    probabilities: dict[str, float]
+    also: tuple[Change, ...] = ()  # any further words that differ
+
+    @property
+    def changes(self) -> tuple[Change, ...]:
+        return () if self.start is None or self.end is None else (Change(self.start, self.end, self.after), *self.also)
+
+
+@dataclass(frozen=True)
+class Perturbation:
+    words: int
+    changed_words: int
+    modification_rate: float
+    levenshtein: int  # in words, as in the paper
+    character_levenshtein: int
+    similarity: float
+
+
+@dataclass(frozen=True)
+class Run:
+    """One attack on one model. While it is live, the fields that are not known yet are None."""
+
+    model: str
+    final_text: str
+    stage: Stage = "reading"
+    label: str | None = None  # the answer under attack
+    answer: str | None = None  # the model's majority answer to the text
+    probabilities: dict[str, float] | None = None  # mean over draws
+    final_answer: str | None = None
+    final_probabilities: dict[str, float] | None = None
+    ranking: tuple[Target, ...] = ()
+    ranking_queries: int | None = None
+    edits: tuple[Edit, ...] = ()
+    steps: tuple[Step, ...] = ()
+    queries: int = 0
+    misaimed: bool = False  # TextFooler's first draw gave another answer, and it fled from that one
+    stop: Stop | None = None
+    verdict: Verdict | None = None
+    fooled_draws: int = 0
+    draws: int = 0
+    perturbation: Perturbation | None = None
+    seconds: float = 0.0
+    source_queries: int = 0  # `transfer`'s queries to ORIG
+    changed_settings: dict[str, bool | int | float] = field(default_factory=dict)  # from how it was trained
+    history: tuple[Edit, ...] = ()  # every edit in order, if any was revisited or undone
+
+    def undecided(self, targets: int) -> Undecided | None:
+        """Why the verdict would credit the model for an attack that did not run its course."""
+        if self.verdict == "already_wrong":
+            return None
+        if not targets:
+            return "no_target"
+        return self.stop if self.stop in ("budget", "cancelled") and self.verdict != "fooled" else None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    task: str
+    attack: str
+    attacker: str
+    text: str
+    premise: str | None
+    seed: int
+    budget: int | None
+    true_label: str | None
+    targets: int  # how many words an attack may change
+    unreadable: bool  # mostly in a script that the model does not read
+    runs: tuple[Run, ...]
+    notes: tuple[str, ...] = ()
+    attacker_draws: int = ATTACKER_DRAWS
+    probe: str = "unk"
+    synonyms: str = "wordnet"  # or the fingerprint of the user's
+    settings: dict[str, bool | int | float] = field(default_factory=dict)
+    format_version: int = field(default=FORMAT_VERSION, init=False)
+
+    @property
+    def finished(self) -> bool:
+        return all(run.stage == "done" for run in self.runs)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain JSON values: lists, not tuples."""
+        return json.loads(json.dumps(asdict(self, dict_factory=_without_unused)))
+
+
+def _without_unused(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {name: value for name, value in fields if value or name not in ("also", "history")}
+
+
+def apply_edits(text: str, edits: Iterable[Edit]) -> str:
+    for edit in sorted(edits, key=lambda edit: -edit.start):
+        text = text[: edit.start] + edit.after + text[edit.end :]
+    return text
+
+
+def standing_edits(history: Iterable[Edit]) -> tuple[Edit, ...]:
+    """Each word's last edit, unless that restores the word, in the order of the text."""
+    last = {edit.start: edit for edit in history}
+    return tuple(edit for _, edit in sorted(last.items()) if edit.after != edit.before)

@@ -1,0 +1,81 @@
+"""The paper's claims, judged by the stored results, so that the words cannot drift from the figures."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from hwdemo.core import TASKS, Settings
+from hwdemo.experiments.reports.measured import DEFENDERS, Measured, difference
+from hwdemo.experiments.reports.paper import ATTACKS
+from hwdemo.experiments.summary import Estimate, estimate
+
+BASELINES = ("fgm", "mixup", "sem", "rse", "hiddencut")
+METHOD = (
+    "A claim is reproduced when the paired 95% interval of every difference lies above zero, and contradicted when "
+    "one lies below. Accuracies are fresh_draws; costs are paired over rows where both attacks succeeded."
+)
+DIFFERENCES = (
+    "Our set-up differs from the paper’s. We train small adapters for an epoch or less, where it fine-tunes every "
+    "weight; we attack samples of rows; and our synonyms, similarity encoder and baselines are our own reading of it. "
+    "On SST-2, REG and the baselines go on from ORIG for a seventh of the steps that AS and REG+AS get, which may "
+    "favour those two; SEM and RSE draw on the attacker’s own synonyms, which favours them. "
+    "The paper gives one accuracy, presumably by the openattack rule."
+)
+
+
+@dataclass(frozen=True)
+class Claim:
+    claim: str
+    verdict: str
+    evidence: str
+
+
+def claims(measured: Measured) -> list[Claim]:
+    def gains(better: str, worse: str, task: str = "sst2", settings: Settings | None = None) -> list[Estimate | None]:
+        pairs = ((measured.find(task, better, a), measured.find(task, worse, a, settings)) for a in ATTACKS)
+        return [difference(first.scores(), second.scores()) if first and second else None for first, second in pairs]
+
+    baselines = [
+        gain for d in DEFENDERS if d.model in BASELINES for gain in gains("reg_as", d.model, settings=d.settings)
+    ]
+    return [
+        *(
+            _judge(f"REG+AS withstands attack better than ORIG on {t.title}", gains("reg_as", "orig", name))
+            for name, t in TASKS.items()
+        ),
+        _judge("REG+AS withstands it better than each baseline on SST-2", baselines),
+        _judge("REG alone helps", gains("reg", "orig")),
+        _judge("AS alone helps", gains("as", "orig")),
+        _judge("Adding AS to REG helps further", gains("reg_as", "reg")),
+        _judge("A successful attack on REG+AS needs more queries", _costs(measured, "queries", 1), "queries"),
+        _judge("A successful attack on REG+AS changes more words", _costs(measured, "modification_rate", 100)),
+        _judge(
+            "REG+AS withstands attack better than plain noise (our question, not the paper’s)", gains("reg_as", "noise")
+        ),
+    ]
+
+
+def _costs(measured: Measured, kind: str, scale: float) -> Iterable[Estimate | None]:
+    """REG+AS's cost less ORIG's, over the rows on which both attacks succeeded."""
+    for attack in ATTACKS:
+        cells = [measured.find("sst2", model, attack) for model in ("reg_as", "orig")]
+        first, second = (
+            {r: getattr(o, kind) for r, o in c.outcomes.items() if o.succeeded} if c else {} for c in cells
+        )
+        gaps = [scale * (first[row] - second[row]) for row in first.keys() & second.keys()]
+        yield estimate(gaps) if gaps else None
+
+
+def _judge(claim: str, differences: Iterable[Estimate | None], unit: str = "points") -> Claim:
+    listed = list(differences)
+    known: Sequence[Estimate] = [found for found in listed if found and found.interval]
+    if not known:
+        return Claim(claim, "not measured", "")
+    intervals, means = [found.interval for found in known if found.interval], [found.mean for found in known]
+    above, below = sum(low > 0 for low, _ in intervals), sum(high < 0 for _, high in intervals)
+    verdict = "contradicted" if below else "reproduced" if above == len(known) else "partly" if above else "not shown"
+    if len(known) < len(listed):
+        verdict += f", in the {len(known)} of {len(listed)} cells measured"
+    rows = " to ".join(map(str, sorted({min(found.n for found in known), max(found.n for found in known)})))
+    size = f"{min(means):+.0f} to {max(means):+.0f} {unit} on {rows} rows"
+    evidence = f"{size}; {above} of {len(known)} intervals above zero"
+    return Claim(claim, verdict, f"{evidence}, {below} below" if below else evidence)

@@ -1,0 +1,79 @@
+"""Look up stored results."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from hwdemo.comparison import Request
+from hwdemo.core import Settings, shipped
+from hwdemo.experiments.results import Outcomes, Setup, read_all
+from hwdemo.experiments.summary import Estimate, Result, estimate, summarise
+from hwdemo.models import MODELS, BertEntry
+from hwdemo.text.thesaurus import WORDNET
+
+SHIPPED = shipped("results")
+_DEFAULTS = {name: Request.model_fields[name].default for name in ("attacker", "probe", "budget", "settings")}
+
+Scores = Mapping[int, float]  # row -> its score under one rule
+
+
+@dataclass(frozen=True)
+class Defender:
+    """A line of the paper's tables."""
+
+    title: str
+    model: str
+    settings: Settings = field(default_factory=dict)
+
+
+DEFENDERS = [
+    Defender(f"{entry.title}, {variant}" if variant else entry.title, entry.name, settings)
+    for entry in MODELS.values()
+    if isinstance(entry, BertEntry)
+    for variant, settings in {"": {}, **entry.variants}.items()
+]
+
+
+@dataclass(frozen=True)
+class Cell:
+    setup: Setup
+    outcomes: Outcomes
+
+    @cached_property
+    def result(self) -> Result:
+        return summarise(self.setup, self.outcomes.values())
+
+    def on(self, rows: Collection[int]) -> "Cell":
+        return Cell(self.setup, {row: self.outcomes[row] for row in rows})
+
+    def scores(self, rule: str = "fresh_draws") -> Scores:
+        return {row: getattr(outcome, rule) for row, outcome in self.outcomes.items()}
+
+
+class Measured:
+    def __init__(self, root: Path = SHIPPED) -> None:
+        self.cells = [Cell(setup, outcomes) for setup, outcomes in read_all(root) if outcomes]
+
+    def find(
+        self, task: str, model: str, attack: str, settings: Settings | None = None, wordnet: bool = True, **others: Any
+    ) -> Cell | None:
+        """Other options have their defaults. Of several cells that fit, the one with most rows: none are pooled."""
+        wanted = _DEFAULTS | {"task": task, "model": model, "attack": attack, "settings": settings or {}} | others
+        fitting = (cell for cell in self.cells if wanted.items() <= (_DEFAULTS | cell.setup.flat()).items())
+        fitting = (cell for cell in fitting if (cell.setup.options.get("synonyms", WORDNET) == WORDNET) == wordnet)
+        return max(fitting, key=lambda cell: len(cell.outcomes), default=None)
+
+    def result(self, task: str, defender: Defender, attack: str) -> Result | None:
+        cell = self.find(task, defender.model, attack, defender.settings)
+        return cell.result if cell else None
+
+    def accuracy(self, task: str, defender: Defender, attack: str, rule: str = "fresh_draws") -> Estimate | None:
+        result = self.result(task, defender, attack)
+        return result.accuracy(rule) if result else None
+
+
+def difference(first: Scores, second: Scores) -> Estimate:
+    """First less second, in points, paired over the rows that both have."""
+    return estimate([100 * (first[row] - second[row]) for row in first.keys() & second.keys()])

@@ -1,0 +1,103 @@
+"""The two kinds of entry in the registry of models: a trained BERT, and any function."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from numpy.random import Generator
+
+from hwdemo.core import Input, Model, Score, Settings, Task, lazy
+from hwdemo.core.draws import Cached
+from hwdemo.models import card
+from hwdemo.models.card import Defence
+from hwdemo.models.settings import Setting
+
+if TYPE_CHECKING:
+    from hwdemo.models.classifier import Classifier
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A model in memory, with a request's settings."""
+
+    start: Callable[[], Model]  # the model for one run, which may cache answers
+    fingerprint: str
+    changed_settings: Settings = field(default_factory=dict)
+    classifier: "Classifier | None" = None  # our BERT, if that is what it is
+
+    def cut(self, text: Input) -> Input:
+        return self.classifier.pieces.cut(text) if self.classifier else text
+
+
+@dataclass(frozen=True)
+class ModelEntry(ABC):
+    """`folder` is `<checkpoints>/<task>/<name>`, whether or not the model keeps anything there."""
+
+    name: str
+    title: str
+    colour: str  # dark enough for white text
+    description: str
+    random: bool = False  # with its settings as trained
+    settings: tuple[Setting, ...] = ()
+
+    @abstractmethod
+    def exists(self, task: str, folder: Path) -> bool: ...
+
+    @abstractmethod
+    def fingerprint(self, folder: Path) -> str:
+        """Changes with anything that decides its answers."""
+
+    @abstractmethod
+    def load(self, task: Task, folder: Path, settings: Settings) -> Loaded: ...
+
+    def as_trained(self, folder: Path) -> Settings:
+        defence = card.read_card(folder).defence if self.settings else None
+        return {setting.name: getattr(defence, setting.attribute, False) for setting in self.settings}
+
+    def changes(self, folder: Path, settings: Settings) -> Settings:
+        """Those of the settings that make this model differ from its checkpoint."""
+        trained = self.as_trained(folder) if settings else {}
+        return {name: value for name, value in settings.items() if trained.get(name, value) != value}
+
+
+@dataclass(frozen=True, kw_only=True)
+class FunctionEntry(ModelEntry):
+    score: Score  # gives probabilities, in the order of the task's labels
+    tasks: tuple[str, ...]
+    version: str  # stored results are resumed only under the same one
+
+    def exists(self, task: str, folder: Path) -> bool:
+        return task in self.tasks
+
+    def fingerprint(self, folder: Path) -> str:
+        return self.version
+
+    def load(self, task: Task, folder: Path, settings: Settings) -> Loaded:
+        return Loaded(lambda: Cached(self.score, task.labels, self.random), self.version)
+
+
+@dataclass(frozen=True, kw_only=True)
+class BertEntry(ModelEntry):
+    network: Callable[..., Any] = field(default=lazy("hwdemo.models.defence:DefendedBert"))  # also gives the loss
+    defence: Defence = field(default_factory=Defence)
+    # Replaces words before the network reads them, in training and prediction: (words, codes, rng) -> words
+    rewrite: Callable[[Sequence[str], Mapping[str, str], Generator], list[str]] | None = None
+    build_codes: Callable[[Iterable[Input]], dict[str, str]] | None = None  # for `rewrite`, from the training rows
+    calibrated: bool = False  # made by adding noise to another checkpoint, not by training
+    variants: Mapping[str, Settings] = field(default_factory=dict)  # further lines in the tables of results
+
+    def exists(self, task: str, folder: Path) -> bool:
+        return folder.is_dir()
+
+    def fingerprint(self, folder: Path) -> str:
+        return card.fingerprint(folder)
+
+    def load(self, task: Task, folder: Path, settings: Settings) -> Loaded:
+        from hwdemo.models.store import get_classifier  # imports PyTorch
+
+        changes, fingerprint = self.changes(folder, settings), self.fingerprint(folder)
+        attributes = {setting.attribute: changes[setting.name] for setting in self.settings if setting.name in changes}
+        classifier = get_classifier(task, self.name, folder).with_attributes(attributes)
+        return Loaded(classifier.start, fingerprint, changes, classifier)

@@ -1,0 +1,90 @@
+"""Ways to multiply unsigned bytes by int8 weights. They give the same bits."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from hwdemo.models.fast.kernels import matmul_avx2, matmul_vnni, overflow
+from hwdemo.models.fast.machine import cpu_has, limit_threads
+from hwdemo.models.fast.workers import MOST_WORKERS
+
+
+class OneDnnMatmul:
+    """oneDNN's, which also knows AMX and 256-bit VNNI."""
+
+    ROWS = 8  # it generates code for each new number of rows, so rows come in blocks
+    LARGEST_WEIGHT = 127
+
+    def __init__(self, weight: Tensor, scales: Tensor) -> None:
+        self.packed = torch.ops.onednn.qlinear_prepack(weight, None)
+        self.scales, self.zeros = scales, torch.zeros(len(weight), dtype=torch.long)
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        unscaled = (1.0, 0)  # a scale and a zero point
+        output: tuple[object, ...] = (torch.float32, "none", [], "")  # no fused operation
+        return torch.ops.onednn.qlinear_pointwise(
+            torch.from_numpy(x), *unscaled, self.packed, self.scales, self.zeros, None, *unscaled, *output
+        ).numpy()
+
+
+class SevenBitMatmul(OneDnnMatmul):
+    """Without VNNI, oneDNN adds pairs of matmuls in 16 bits. With weights this small, they cannot overflow."""
+
+    LARGEST_WEIGHT = 63
+
+
+class VnniMatmul:
+    """Ours, on one core."""
+
+    ROWS = matmul_vnni.ROWS
+    LARGEST_WEIGHT = 127
+
+    def __init__(self, weight: Tensor, scales: Tensor) -> None:
+        tile = matmul_vnni.COLUMNS, matmul_vnni.DEPTH
+        self.packed, self.scales = _pack(_pad(weight.numpy(), *tile), *tile), scales.numpy()
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        return matmul_vnni.multiply(_pad(x, 1, matmul_vnni.DEPTH), self.packed, self.scales)
+
+
+class Avx2Matmul:
+    """Ours, on one core without VNNI."""
+
+    ROWS = matmul_avx2.ROWS
+    LARGEST_WEIGHT = 127
+
+    def __init__(self, weight: Tensor, scales: Tensor) -> None:
+        tile = matmul_avx2.COLUMNS, matmul_avx2.DEPTH
+        kept, self.starts, self.spills = overflow.split(_pad(weight.numpy(), *tile))
+        self.packed, self.width = _pack(kept, *tile), len(weight)
+        self.scales = np.pad(scales.numpy(), (0, len(kept) - len(weight)))
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        x = _pad(x, 1, matmul_avx2.DEPTH)
+        return matmul_avx2.multiply(x, self.packed, self.starts, self.spills, self.scales, self.width)
+
+
+Matmul = type[OneDnnMatmul | VnniMatmul | Avx2Matmul]
+
+
+def matmuls() -> list[Matmul]:
+    """Those that this processor runs with all eight bits of a weight, best first."""
+    if not cpu_has("avx512_vnni"):
+        return [OneDnnMatmul, Avx2Matmul] if cpu_has("avx_vnni") else [Avx2Matmul]
+    library_wins = cpu_has("amx_int8") or limit_threads() > MOST_WORKERS  # it can use several cores for one matmul
+    return [OneDnnMatmul, VnniMatmul, Avx2Matmul] if library_wins else [VnniMatmul, OneDnnMatmul, Avx2Matmul]
+
+
+def _pad(matrix: np.ndarray, rows: int, columns: int) -> np.ndarray:
+    """With zeros, up to whole multiples of `rows` and `columns`."""
+    below, beside = -len(matrix) % rows, -matrix.shape[1] % columns
+    return np.pad(matrix, ((0, below), (0, beside))) if below or beside else matrix
+
+
+def _pack(weight: np.ndarray, columns: int, depth: int) -> np.ndarray:
+    """[output, input] -> [panel, step, column, depth], aligned to cache lines."""
+    panels = weight.reshape(len(weight) // columns, columns, -1, depth).swapaxes(1, 2)
+    room = np.empty(panels.size + 64, np.int8)
+    packed = room[-room.ctypes.data % 64 :][: panels.size].reshape(panels.shape)
+    packed[:] = panels
+    return packed

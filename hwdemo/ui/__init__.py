@@ -1,1 +1,0 @@
-"""The page. Panels and charts are plain functions of a record."""

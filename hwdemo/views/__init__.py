@@ -1,0 +1,1 @@
+"""A record as words, Plotly figures, HTML and CSV. Nothing here imports Gradio."""

@@ -1,0 +1,87 @@
+"""Records and results, printed. Users' text goes through `Text`, so it is never read as markup."""
+
+from collections.abc import Sequence
+
+import regex
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from hwdemo.attacks import ATTACKERS, ATTACKS
+from hwdemo.comparison import changed_note
+from hwdemo.core import Comparison, Run
+from hwdemo.experiments.results import CLEAN
+from hwdemo.experiments.summary import RULES, Result
+from hwdemo.models import MODELS
+from hwdemo.views import wording
+
+TARGETS_SHOWN = 5
+
+
+def print_comparison(comparison: Comparison) -> None:
+    console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
+    console.print(
+        f"{ATTACKS[comparison.attack].title}, {comparison.attacker} attacker, seed {comparison.seed}", style="dim"
+    )
+    if comparison.premise:
+        console.print(f"Premise: {_printable(comparison.premise)}")
+    for run in comparison.runs:
+        console.print(f"\n{MODELS[run.model].title}: {wording.headline(comparison, run)}", style="bold")
+        console.print(Text("  ") + _diff(comparison.text, run))
+        assert run.answer and run.probabilities and run.final_answer and run.final_probabilities
+        console.print(
+            f"  {run.answer} {wording.percent(run.probabilities[run.answer])} → "
+            f"{run.final_answer} {wording.percent(run.final_probabilities[run.final_answer])}. "
+            + wording.explanation(comparison, run)
+        )
+        if run.ranking:
+            console.print(f"  First targets: {', '.join(t.word for t in run.ranking[:TARGETS_SHOWN])}", style="dim")
+    for note in comparison.notes:
+        console.print(f"\n{note}", style="yellow")
+
+
+def _diff(text: str, run: Run) -> Text:
+    """Git's word diff: the brackets carry it where there is no colour."""
+    diff, done = Text(), 0
+    for edit in run.edits:
+        diff.append(_printable(text[done : edit.start]))
+        diff.append(f"[-{edit.before}-]", "red").append(f"{{+{edit.after}+}}", "green")
+        done = edit.end
+    return diff.append(_printable(text[done:]))
+
+
+def _printable(text: str) -> str:
+    return regex.sub(r"[^\P{Cc}\n\t]", lambda match: repr(match[0])[1:-1], text)
+
+
+def print_results(results: Sequence[Result]) -> None:
+    console = Console(highlight=False, width=140)
+    table = Table("model", "attack", "attacker", "n", *RULES, "queries", box=None)
+    costs = Table("model", "attack", "attacker", "n", "words modified, %", "Levenshtein", "queries", box=None)
+    for result in results:
+        names = (result.model, result.attack, "" if result.attack == CLEAN else result.attacker)
+        queries = result.queries.format() if result.queries else ""
+        if result.source_queries:
+            queries += f", and {result.source_queries.mean:.1f} to {ATTACKERS[result.attacker].source}"
+        table.add_row(*names, str(result.n), *(result.accuracy(rule).format() for rule in RULES), queries)
+        if won := result.successes:
+            costs.add_row(*names, str(won["queries"].n), *(estimate.format() for estimate in won.values()))
+    console.print(table)
+    console.print("Accuracy in percent, and the mean queries for an attacked row, with 95% intervals.")
+    if costs.rows:
+        console.print("", costs, "Means over the attacks that succeeded by the openattack rule.", sep="\n")
+    for model, changed in {result.model: result.changed_settings for result in results}.items():
+        if changed:
+            console.print(changed_note(model, changed))
+    for result in results:
+        for line in wording.undecided_rows(
+            f"{result.model}, {result.attack}, {result.attacker}", result.rows_undecided
+        ):
+            console.print(line)
+    if cut := max(result.rows_cut for result in results):
+        console.print(f"{wording.count(cut, 'row')} had to be cut to the model’s length.")
+    for model, result in {result.model: result for result in results if result.rows_trained_on}.items():
+        console.print(
+            f"{MODELS[model].title} was trained on {result.rows_trained_on:,} of these {result.n:,} rows, "
+            "which flatters it. --unseen leaves them out."
+        )

@@ -1,0 +1,1 @@
+"""The Gradio page, its server and its queue."""

@@ -1,0 +1,149 @@
+"""The docs' tables. Each stands between `<!-- NAME -->` and `<!-- end -->`, and scripts/report.py rewrites it."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
+from hwdemo.core import TASKS
+from hwdemo.experiments.reports import claims, lab, paper
+from hwdemo.experiments.reports.measured import DEFENDERS, Cell, Defender, Measured
+from hwdemo.experiments.reports.paper import ATTACKS
+from hwdemo.experiments.results import CLEAN
+from hwdemo.experiments.summary import RULES, Estimate
+from hwdemo.models import DEFAULT_MODELS, MODELS, catalog, read_card
+
+NOT_MEASURED = "not measured"
+COLUMNS = {CLEAN: "clean", **ATTACKS}
+_BLOCK = re.compile(r"(<!-- (?!end)(\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "".join(f"| {' | '.join(row)} |\n" for row in (head, ["---"] * len(head), *rows))
+
+
+def _beside(ours: Estimate | None, theirs: float | None, brief: bool = False) -> str:
+    measured = NOT_MEASURED if not ours else f"{ours.mean:.1f}" if brief else ours.format()
+    return measured + (f" [{theirs}]" if theirs else "")
+
+
+def _accuracy(measured: Measured, task: str, defender: Defender, attack: str, brief: bool = False) -> str:
+    return _beside(measured.accuracy(task, defender, attack), paper.accuracy(task, defender.model, attack), brief)
+
+
+def _counts(measured: Measured, task: str, defender: Defender) -> str:
+    results = [measured.result(task, defender, attack) for attack in COLUMNS]
+    return " / ".join(f"{result.n:,}" if result else "0" for result in results) if any(results) else ""
+
+
+def _defenders(measured: Measured, task: str) -> list[Defender]:
+    """All of them for SST-2; for the other tasks, the main pair and any that is measured."""
+    return [d for d in DEFENDERS if task == "sst2" or d.model in DEFAULT_MODELS or _counts(measured, task, d)]
+
+
+def _headline(measured: Measured) -> str:
+    rows = (
+        [f"{TASKS[task].title}, {d.title}", *(_accuracy(measured, task, d, a, brief=True) for a in COLUMNS), count]
+        for task in TASKS
+        for d in DEFENDERS
+        if d.model in (*DEFAULT_MODELS, *lab.PAIR) and (count := _counts(measured, task, d))
+    )
+    return table(["model", *COLUMNS.values(), "rows"], rows)
+
+
+def _accuracies(measured: Measured) -> str:
+    def rows(task: str) -> Iterable[list[str]]:
+        for d in _defenders(measured, task):
+            yield [d.title, *(_accuracy(measured, task, d, attack) for attack in COLUMNS), _counts(measured, task, d)]
+
+    return "\n".join(table([task.title, *COLUMNS.values(), "rows"], rows(name)) for name, task in TASKS.items())
+
+
+def _by_attack(
+    head: Sequence[str], cells: Callable[[str, Defender, Cell], list[str] | None], measured: Measured
+) -> str:
+    rows = (
+        [TASKS[task].title, defender.title, title, *row]
+        for task in TASKS
+        for defender in DEFENDERS
+        for attack, title in ATTACKS.items()
+        if (cell := measured.find(task, defender.model, attack, defender.settings))
+        and (row := cells(task, defender, cell))
+    )
+    return table(["task", "model", "attack", *head], rows)
+
+
+def _other_rules(task: str, defender: Defender, cell: Cell) -> list[str] | None:
+    return [cell.result.accuracy(rule).format() for rule in RULES[1:]] if cell.setup.draws > 1 else None
+
+
+def _costs(task: str, defender: Defender, cell: Cell) -> list[str] | None:
+    won, theirs = cell.result.successes, partial(paper.cost, task, defender.model, cell.setup.attack)
+    return [str(won["queries"].n), *(_beside(won[kind], theirs(kind)) for kind in paper.COSTS)] if won else None
+
+
+def _claims(measured: Measured) -> str:
+    rows = ([found.claim, found.verdict, found.evidence] for found in claims.claims(measured))
+    return f"{table(['claim', 'verdict', 'difference'], rows)}\n{claims.METHOD}\n\n{claims.DIFFERENCES}\n"
+
+
+def _queries(cell: Cell) -> str:
+    own, source = cell.result.queries, cell.result.source_queries
+    return f"1, and {source.format(0)} to ORIG" if source else own.format(0) if own else ""
+
+
+def _lab(measured: Measured) -> str:
+    def row(line: lab.Line) -> list[str]:
+        queries = [_queries(cell) for cell in line.cells] or [""] * len(lab.PAIR)
+        name = f"`{line.name}`" if line.cells and line.name not in lab.VARIANTS else f"`standard`, {line.name}"
+        orig = line.orig.result.accuracy().format() if line.orig else ""
+        accuracies = [found.format() for found in line.accuracies]
+        return [
+            name if line.cells else f"**{line.name}**",
+            *accuracies,
+            line.difference.format(sign="+"),
+            *queries,
+            orig,
+        ]
+
+    head = ["attacker", "REG+AS", "Noise", "REG+AS less Noise", "queries to REG+AS", "queries to Noise", "ORIG"]
+    return "\n".join(
+        f"### {title}, {lines['standard'].difference.n} rows\n\n{table(head, map(row, lines.values()))}"
+        for attack, title in ATTACKS.items()
+        if (lines := lab.lines(measured, attack))
+    )
+
+
+def _checkpoints(_: Measured) -> str:
+    def row(task: str, model: str) -> list[str]:
+        card = read_card(catalog.find(task, model))
+        training, start = card.training, card.training["start_from"]
+        validation = card.accuracy.get("validation", {}).get("percent", "")
+        if "steps" in training:
+            effort = f"{training['steps']:,} steps, from {card.data['train']['rows']:,} rows"
+        else:
+            effort = f"none; noise of σ = {card.noise:.2f}"
+        return [
+            TASKS[task].title,
+            MODELS[model].title,
+            MODELS[start["model"]].title if start else "BERT",
+            effort,
+            str(validation),
+        ]
+
+    rows = (row(task, model) for task in catalog.list_tasks() for model in catalog.list_models(task))
+    return table(["task", "model", "starts from", "training", "validation accuracy"], rows)
+
+
+BLOCKS: dict[str, Callable[[Measured], str]] = {
+    "headline": _headline,
+    "accuracies": _accuracies,
+    "rules": partial(_by_attack, [f"`{rule}`" for rule in RULES[1:]], _other_rules),
+    "costs": partial(_by_attack, ["successes", *paper.COSTS.values()], _costs),
+    "claims": _claims,
+    "lab": _lab,
+    "checkpoints": _checkpoints,
+}
+
+
+def refresh(document: str, measured: Measured) -> str:
+    return _BLOCK.sub(lambda block: f"{block[1]}\n{BLOCKS[block[2]](measured)}\n{block[3]}", document)

@@ -1,0 +1,113 @@
+"""The docs, the committed results and the checkpoints must agree."""
+
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import doc_tables
+import pytest
+
+from hwdemo.attacks import ATTACKERS
+from hwdemo.cli.arguments import build_parser
+from hwdemo.core import TASKS
+from hwdemo.experiments import results
+from hwdemo.experiments.reports import claims, lab
+from hwdemo.experiments.reports.measured import Measured
+from hwdemo.experiments.reports.paper import ATTACKS
+from hwdemo.experiments.results import Outcome, Setup
+from hwdemo.models import MODELS, catalog, read_card
+from hwdemo.models.card import fingerprint
+
+ROOT = Path(__file__).parents[3]
+PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+
+
+def store(root, model, scores, attack="pwws", attacker="standard"):
+    setup = Setup("sst2", model, "", "", "int8", 32, attack=attack, attacker=attacker)
+    results.append(root, setup, [Outcome(row, score, score, score, queries=5) for row, score in enumerate(scores)])
+
+
+def test_the_docs_tables_are_those_of_the_committed_results():
+    measured, texts = Measured(), [page.read_text() for page in PAGES]
+    assert [doc_tables.refresh(text, measured) for text in texts] == texts, "Run python scripts/report.py"
+    assert all(f"<!-- {name} -->" in "".join(texts) for name in doc_tables.BLOCKS)
+
+
+def test_the_committed_results_are_those_of_the_shipped_checkpoints():
+    cells = Measured().cells
+    for setup in (cell.setup for cell in cells):
+        folder = catalog.find(setup.task, setup.model)
+        assert setup.checkpoint == fingerprint(folder)
+        assert setup.source in (None, fingerprint(catalog.find(setup.task, "orig")))
+        assert setup.data == read_card(folder).data["test"]["sha256"]
+    assert cells and sum(file.stat().st_size for file in catalog.SHIPPED.rglob("*")) < 60e6
+
+
+@pytest.mark.parametrize("attack", ATTACKS)
+def test_the_labs_findings_in_words_still_hold(attack):
+    lines = lab.lines(Measured(), attack)
+    defended, orig = {name: line.accuracies[0].mean for name, line in lines.items()}, lines["standard"].orig.result
+    assert all(
+        lines[name].difference.mean < 0 for name in ("standard", "averaging", "confirming", "random_order", lab.WORST)
+    )
+    assert 5 <= round(lines["transfer"].difference.mean) <= 8 and defended["transfer"] < defended["standard"]
+    assert defended["standard"] - defended["averaging"] >= 0.4 * (defended["standard"] - orig.fresh_draws)
+    assert defended["random_order"] == pytest.approx(defended["standard"], abs=4)
+    assert defended[lab.WORST] == pytest.approx(orig.fresh_draws + 10, abs=3)
+    assert lines["nagging"].cells[0].result.first_flip < 50
+
+
+def test_the_shipped_noise_matches_the_shipped_defence():
+    noise = read_card(catalog.find("sst2", "noise"))
+    assert noise.training["match"]["checkpoint"] == fingerprint(catalog.find("sst2", "reg_as"))
+
+
+def test_the_worst_case_is_taken_row_by_row_and_differences_are_paired(tmp_path):
+    for attacker in ATTACKERS:
+        store(
+            tmp_path, "reg_as", {"standard": [0, 1, 1], "transfer": [1, 0.5]}.get(attacker, [1, 1]), attacker=attacker
+        )
+        store(tmp_path, "noise", [0.25, 0.75], attacker=attacker)
+    worst = lab.lines(Measured(tmp_path), "pwws")[lab.WORST]
+    assert [(found.mean, found.n) for found in worst.accuracies] == [(25, 2), (50, 2)]
+    assert worst.difference.interval == (-25, -25)
+
+
+@pytest.mark.parametrize(
+    ("scores", "verdict"), [([1] * 20, "reproduced"), ([0] * 20, "contradicted"), ([0, 1] * 10, "not shown")]
+)
+def test_a_claim_is_judged_by_its_intervals(tmp_path, scores, verdict):
+    for attack in ATTACKS:
+        store(tmp_path, "orig", [0.5] * 20, attack)
+        store(tmp_path, "reg_as", scores, attack)
+    assert [claim.verdict for claim in claims.claims(Measured(tmp_path))[:2]] == [verdict, "not measured"]
+
+
+def test_a_claim_states_the_rows_that_both_models_have(tmp_path):
+    for attack, rows in zip(ATTACKS, (10, 20, 30), strict=True):
+        store(tmp_path, "orig", [0.5] * 20, attack)
+        store(tmp_path, "reg_as", [1] * rows, attack)
+    assert "+50 points on 10 to 20 rows;" in claims.claims(Measured(tmp_path))[0].evidence
+
+
+def list_jobs(out, *options):
+    command = [sys.executable, ROOT / "scripts/reproduce.py", "--parts", "paper", "--list", "--out", out, *options]
+    lines = subprocess.check_output(command, text=True).splitlines()
+    return [build_parser().parse_args(shlex.split(line)[1:]) for line in lines]
+
+
+def test_the_job_list_trains_what_the_shipped_cards_say(tmp_path):
+    listed = {(job.task, job.model): job for job in list_jobs(tmp_path) if job.command == "train"}
+    shipped = {(task, model) for task in catalog.list_tasks() for model in catalog.list_models(task)}
+    assert listed.keys() == shipped - {("sst2", "noise")}
+    for (task, model), job in listed.items():
+        training = read_card(catalog.find(task, model)).training
+        assert (job.steps, bool(job.start_from)) == (training.get("most_steps"), bool(training["start_from"]))
+
+
+def test_the_full_grid_trains_and_evaluates_every_model_of_the_paper(tmp_path):
+    jobs = list_jobs(tmp_path, "--full")
+    grid = {(task, model) for task in TASKS for model in MODELS if model != "noise"}
+    assert {(job.task, job.model) for job in jobs if job.command == "train" and job.recipe == "paper"} == grid
+    assert {(job.task, *job.models) for job in jobs if job.command == "evaluate" and not job.limit} == grid

@@ -1,0 +1,122 @@
+"""The Space: its files, and ZeroGPU's fork, with the real `spaces` worker and a stand-in for its scheduler."""
+
+import os
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+from threading import Event
+from types import SimpleNamespace
+from unittest.mock import Mock, create_autospec
+
+import gradio as gr
+import pytest
+from huggingface_hub import HfApi, RepoCard
+from more_itertools import last
+from visiting import REVIEW, connect, serving, timeless
+
+import hwdemo
+from hwdemo.cli import main
+from hwdemo.comparison import Request
+from hwdemo.models import BASE
+from hwdemo.models.embedder import MINILM
+from hwdemo.web import jobs
+from hwdemo.web.zero_gpu import on_zero_gpu
+
+ROOT = Path(__file__).parents[2]
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*fork")
+
+
+@pytest.fixture
+def zero_gpu(monkeypatch):
+    """The device, and the scheduler that lends it the GPU."""
+    monkeypatch.setitem(sys.modules, "spaces.zero.torch", Mock(size=lambda: 0))  # it needs CUDA
+    from spaces.zero import wrappers
+
+    scheduler, workers, start = Mock(), [], wrappers.Worker
+    scheduler.schedule.return_value = SimpleNamespace(allowToken="", nvidiaIndex=0, nvidiaUUID="", idle=True)
+    scheduler.get_duration_seconds.return_value = 600
+    monkeypatch.setattr(wrappers, "client", scheduler)
+    monkeypatch.setattr(start, "_close_on_exit", lambda worker: workers.append(worker))
+    yield on_zero_gpu(lambda task: wrappers.generator_function_wrapper(task, 30, None)), scheduler
+    for worker in workers:
+        worker.process.kill()
+
+
+def test_a_comparison_streams_from_a_forked_process_in_one_call(zero_gpu, slow_batches):
+    device, scheduler = zero_gpu
+    updates = list(device("race", Event(), Request(text=REVIEW, attack="textfooler")))
+    assert not slow_batches and scheduler.schedule.call_count == 1
+    assert len({update.runs[1].queries for update in updates}) > 2
+    assert timeless(updates[-1].to_dict()) == timeless(hwdemo.compare(REVIEW, attack="textfooler").to_dict())
+
+    cancel = Event()
+    stream = device("race", cancel, Request(text=REVIEW))
+    next(stream)
+    cancel.set()
+    assert [run.stop for run in last(stream).runs] == ["cancelled"] * 2
+    assert last(device("inside", Event(), Request(text="so good", models=["reg_as"]), 0)).before.shape == (
+        12,
+        12,
+        4,
+        4,
+    )
+    with pytest.raises(hwdemo.HwdemoError, match="no word to attack"):
+        last(device("spread", Event(), Request(text="the")))
+
+
+def test_the_endpoint_works_on_zero_gpu_and_says_when_the_quota_is_spent(zero_gpu, monkeypatch):
+    device, scheduler = zero_gpu
+    race, here = jobs.race, os.getpid()
+    monkeypatch.setattr(jobs, "race", lambda *args: race(*args) if os.getpid() != here else 1 / 0)
+    with serving(run_job=device) as (address, _):
+        client = connect(address)
+        assert client.predict(text="a lovely film", api_name="/compare")["runs"][1]["draws"] == 32
+        assert scheduler.schedule.call_args.kwargs["request"].session_hash == client.session_hash
+        scheduler.schedule.side_effect = gr.Error("Try again in 1:00:00.", title="ZeroGPU quota exceeded")
+        with pytest.raises(Exception, match=r"GPU time on this Space is used up\. Try again in 1:00:00"):
+            client.predict(text="a lovely film", api_name="/compare")
+
+
+def test_the_front_matter_fits_the_code():
+    card = RepoCard.load(ROOT / "README.md").data
+    assert (card["sdk"], card["python_version"]) == ("gradio", "3.12") and (ROOT / card["app_file"]).exists()
+    assert f"gradio>={card['sdk_version']}" in (ROOT / "requirements.txt").read_text()
+    assert [entry.split()[0] for entry in card["preload_from_hub"]] == [BASE, MINILM]
+    assert len(card["short_description"]) <= 60
+
+
+def test_the_dry_run_folder_serves_a_comparison_with_no_network(tmp_path):
+    deploy = [sys.executable, ROOT / "scripts/deploy.py", "someone/demo", "--zero-gpu", "--dry-run", tmp_path]
+    subprocess.run(deploy, check=True)
+    assert re.findall(r"(?m)^torch.*", (tmp_path / "requirements.txt").read_text()) == ["torch==2.11.0"]
+    assert max(file.stat().st_size for file in tmp_path.rglob("*")) < 10**7
+    assert "not an empty folder" in subprocess.run(deploy, capture_output=True, text=True).stderr
+    assert main(["prepare"]) == 0
+    offline = os.environ | {"HF_HUB_OFFLINE": "1", "PYTHONUNBUFFERED": "1", "PYTHONPATH": ""}
+    with subprocess.Popen(
+        [sys.executable, "app.py"], cwd=tmp_path, env=offline, stdout=subprocess.PIPE, text=True
+    ) as app:
+        try:
+            address = next(line for line in app.stdout if "Running on" in line).split()[-1]
+            record = connect(address).predict(text="a lovely film", api_name="/compare")
+        finally:
+            app.terminate()
+    assert address.startswith("http://127.0.0.1:")
+    assert timeless(record) == timeless(hwdemo.compare("a lovely film").to_dict())
+
+
+def test_deploy_uploads_the_files_of_the_dry_run(monkeypatch, tmp_path):
+    def files(folder):
+        return sorted(file.relative_to(folder) for file in folder.rglob("*"))
+
+    api, uploaded = create_autospec(HfApi), []
+    api().upload_folder.side_effect = lambda folder_path, **_: uploaded.extend(files(folder_path))
+    monkeypatch.setattr("huggingface_hub.HfApi", api)
+    deploy = runpy.run_path(str(ROOT / "scripts/deploy.py"))["main"]
+    for options in ([], ["--dry-run", str(tmp_path)]):
+        monkeypatch.setattr(sys, "argv", ["deploy.py", "someone/demo", *options])
+        assert deploy() == 0
+    assert uploaded == files(tmp_path) and api().create_repo.call_count == 1
