@@ -14,7 +14,7 @@ REVIEW = (
     "The director turns a simple family story into a warm, funny and deeply moving film that I would gladly see twice."
 )
 MARKUP = '<img src=x onerror=alert(1)> <b>lovely</b> & "fun" {{7*7}} ${1+1} $x$'
-PATIENCE = 180_000
+PATIENCE = 90_000
 
 
 @contextmanager

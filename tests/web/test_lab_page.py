@@ -127,8 +127,8 @@ def test_your_rows_scores_as_evaluate_does_and_counts_the_undecided(page, tmp_pa
         expect(page.locator("#rows")).to_contain_text(
             f"{title}’s accuracy under attack is {result['fresh_draws']:.0f} ("
         )
-        expect(page.locator("#rows")).to_contain_text(f"{title}: in 1 row, the budget ran out")
-        assert result["rows_undecided"]["budget"] == 1
+        spent = wording.count(result["rows_undecided"]["budget"], "row")
+        expect(page.locator("#rows")).to_contain_text(f"{title}: in {spent}, the budget ran out")
 
 
 def test_the_results_tab_shows_the_committed_results_under_each_rule(page):

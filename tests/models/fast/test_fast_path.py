@@ -214,7 +214,7 @@ def test_one_variable_gives_plain_float32(monkeypatch):
 
 
 def test_threads_follow_the_quota_not_the_host():
-    code = "import torch; from hwdemo.models import machine; machine.limit_threads(); print(torch.get_num_threads())"
+    code = "import torch; from hwdemo.models.fast.machine import *; limit_threads(); print(torch.get_num_threads())"
     quota = os.environ | {"OMP_NUM_THREADS": "64", "LOKY_MAX_CPU_COUNT": "1"}  # joblib's stand-in for a quota
     assert subprocess.check_output([sys.executable, "-c", code], env=quota, text=True) == "1\n"
 
