@@ -18,7 +18,7 @@ from hwdemo.models import Defence, checkpoint
 from hwdemo.models.catalog import SHIPPED
 from hwdemo.models.classifier import Classifier
 from hwdemo.models.fast.machine import choose_precision
-from hwdemo.models.store import get_embedder
+from hwdemo.models.store import get_helpers
 
 
 def check_shuffle(rows: Split, folder: Path) -> None:
@@ -32,7 +32,7 @@ def check_shuffle(rows: Split, folder: Path) -> None:
 
 
 def check_threshold(rows: Split) -> None:
-    vectors = get_embedder()([" ".join(row.text.split()[:15]) for row in rows.texts])  # TextFooler's window
+    vectors = get_helpers().embed([" ".join(row.text.split()[:15]) for row in rows.texts])  # TextFooler's window
     unrelated = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]
     print(f"Pairs of different reviews below {SIMILARITY_THRESHOLD}: {(unrelated < SIMILARITY_THRESHOLD).mean():.1%}")
 

@@ -1,15 +1,18 @@
 """The docs' tables. Each stands between `<!-- NAME -->` and `<!-- end -->`, and scripts/report.py rewrites it."""
 
+import json
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
+from hwdemo.attacks import ATTACKS as ALL_ATTACKS
+from hwdemo.attacks import EDIT_RULES
 from hwdemo.core import TASKS
 from hwdemo.experiments.reports import claims, lab, paper
-from hwdemo.experiments.reports.measured import DEFENDERS, Cell, Defender, Measured
+from hwdemo.experiments.reports.measured import DEFENDERS, SHIPPED, Cell, Defender, Measured, difference
 from hwdemo.experiments.reports.paper import ATTACKS
 from hwdemo.experiments.results import CLEAN
-from hwdemo.experiments.summary import RULES, Estimate
+from hwdemo.experiments.summary import RULES, Estimate, accuracy
 from hwdemo.models import DEFAULT_MODELS, MODELS, catalog, read_card
 
 NOT_MEASURED = "not measured"
@@ -42,12 +45,12 @@ def _defenders(measured: Measured, task: str) -> list[Defender]:
 
 def _headline(measured: Measured) -> str:
     rows = (
-        [f"{TASKS[task].title}, {d.title}", *(_accuracy(measured, task, d, a, brief=True) for a in COLUMNS), count]
+        [f"{TASKS[task].title}, {d.title}", *(_accuracy(measured, task, d, a, brief=True) for a in COLUMNS)]
         for task in TASKS
         for d in DEFENDERS
-        if d.model in (*DEFAULT_MODELS, *lab.PAIR) and (count := _counts(measured, task, d))
+        if d.model in (*DEFAULT_MODELS, *lab.PAIR) and _counts(measured, task, d)
     )
-    return table(["model", *COLUMNS.values(), "rows"], rows)
+    return table(["data set and model", "no attack", *ATTACKS.values()], rows)
 
 
 def _accuracies(measured: Measured) -> str:
@@ -134,6 +137,42 @@ def _checkpoints(_: Measured) -> str:
     return table(["task", "model", "starts from", "training", "validation accuracy"], rows)
 
 
+def _meaning(measured: Measured) -> str:
+    """Both sets of rules, on the rows that were attacked under `meaning`."""
+
+    def score(model: str, attack: str, edits: str) -> str:
+        cell, rows = (measured.find("sst2", model, attack, edits=rules) for rules in (edits, "meaning"))
+        return cell.on(rows.outcomes).result.accuracy().format() if cell and rows else ""
+
+    def gain(attack: str, other: str) -> str:
+        first, second = (measured.find("sst2", model, attack, edits="meaning") for model in ("reg_as", other))
+        return difference(first.scores(), second.scores()).format(sign="+") if first and second else ""
+
+    attacks, models = list(ALL_ATTACKS), ("orig", *lab.PAIR)
+    rows = [[f"{MODELS[m].title}, `{e}`", *(score(m, a, e) for a in attacks)] for e in EDIT_RULES for m in models]
+    rows += [[f"REG+AS less {MODELS[m].title}, `meaning`", *(gain(a, m) for a in attacks)] for m in ("orig", "noise")]
+    return table(["model and edits", *(attack.title for attack in ALL_ATTACKS.values())], rows)
+
+
+def _failing(_: Measured) -> str:
+    cells = [Measured(SHIPPED / "rechecked").find("sst2", "orig", attack) for attack in ATTACKS]
+    shares = [cell and cell.result.meaning_changed for cell in cells]
+    return table(list(ATTACKS.values()), [[f"{s.format()} of {s.n}" if s else NOT_MEASURED for s in shares]])
+
+
+def _judged(_: Measured) -> str:
+    judged = [json.loads(line) for line in (SHIPPED / "judgements.jsonl").read_text().splitlines()]
+
+    def row(edits: str) -> list[str]:
+        own = [case for case in judged if case["edits"] == edits]
+        swaps = [case["keeps_label"] and case["acceptable"] for case in own if case["swaps_only"]]
+        shares = (accuracy([case["keeps_label"] for case in own]), accuracy(swaps))
+        return [f"`{edits}`", *(f"{share.format(0)} of {share.n}" for share in shares)]
+
+    head = ["edits", "successes that keep the true label", "word-swap successes that keep it and read as English"]
+    return table(head, map(row, EDIT_RULES))
+
+
 BLOCKS: dict[str, Callable[[Measured], str]] = {
     "headline": _headline,
     "accuracies": _accuracies,
@@ -141,6 +180,9 @@ BLOCKS: dict[str, Callable[[Measured], str]] = {
     "costs": partial(_by_attack, ["successes", *paper.COSTS.values()], _costs),
     "claims": _claims,
     "lab": _lab,
+    "meaning": _meaning,
+    "failing": _failing,
+    "judged": _judged,
     "checkpoints": _checkpoints,
 }
 

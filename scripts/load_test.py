@@ -43,15 +43,15 @@ IDLE_SECONDS, MOST_IDLE_LOAD = 3, 0.2
 @dataclass(frozen=True)
 class Mix:
     texts: list[str]
-    attacker: str
+    options: dict[str, str]
     visitors: int
     leaving: list[bool]  # for each visitor in turn
 
 
 MIXES = {
-    "examples": Mix([text for text, _ in EXAMPLES["sst2"]], "standard", 20, [False, False, False, True]),
+    "examples": Mix([text for text, _ in EXAMPLES["sst2"]], {}, 20, [False, False, False, True]),
     # Long runs, many of them abandoned, so that threads end while others collect garbage.
-    "churn": Mix([LONG_REVIEW], "averaging", 10, [False, True, False, False, True]),
+    "churn": Mix([LONG_REVIEW], {"attacker": "averaging", "edits": "paper"}, 10, [False, True, False, False, True]),
 }
 
 
@@ -88,7 +88,7 @@ def visit(address: str, request: dict[str, Any], expected: dict[str, Any], leave
 def main(mix: Mix, visitors: int, comparisons: int, queue: int, checkpoints: Path) -> int:
     kinds = itertools.cycle(itertools.product(mix.texts, ATTACKS))
     requests: list[dict[str, Any]] = [
-        {"text": text, "attack": attack, "attacker": mix.attacker, "seed": seed}
+        {"text": text, "attack": attack, "seed": seed, **mix.options}
         for seed, (text, attack) in zip(range(min(DISTINCT, comparisons)), kinds, strict=False)
     ]
     expected = [timeless(hwdemo.compare(**request, checkpoints=checkpoints).to_dict()) for request in requests]

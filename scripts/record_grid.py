@@ -1,7 +1,6 @@
 """Print a seeded record for each case of a grid, one a line.
 
 A refactoring must not change the output. Run this before and after it, on one machine, and compare the two files.
-It uses only the public API, so it runs on any release.
 """
 
 import itertools
@@ -43,10 +42,11 @@ def cases() -> Iterator[dict[str, Any]]:
         yield from ({"attack": attack, "models": models} for models in OTHER_MODELS)
         yield from ({"attack": attack, "text": text} for text in TEXTS[1:])
     yield from ({"attack": attack} | variant for variant in VARIANTS for attack in ATTACKS)
+    yield from ({"attack": attack, "text": text, "edits": "meaning"} for attack in (*ATTACKS, "beam") for text in TEXTS)
 
 
 if __name__ == "__main__":
     for seed, case in enumerate(cases()):
-        options: dict[str, Any] = {"text": TEXTS[0], "seed": seed} | case
+        options: dict[str, Any] = {"text": TEXTS[0], "seed": seed, "edits": "paper"} | case
         record = hwdemo.compare(**options).to_dict()
         print(json.dumps(record | {"runs": [run | {"seconds": 0} for run in record["runs"]]}, sort_keys=True))

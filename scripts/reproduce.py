@@ -28,6 +28,8 @@ ATTACKED_ROWS = {"sst2": 200, "ag_news": 100, "snli": 200}
 MAIN_ROWS = 500  # for ORIG and REG+AS on SST-2
 LAB_ROWS = {"textfooler": 200, "textbugger": 100, "pwws": 100}
 
+PARTS = ("lab", "paper", "meaning")
+
 Job = list[str]
 
 
@@ -64,6 +66,13 @@ class Grid:
                     yield self._evaluate(task, [model], ["none"], CLEAN_ROWS, *variant, *draws)
                     yield self._evaluate(task, [model], list(ATTACKS), rows, *variant)
 
+    def meaning(self) -> Iterator[Job]:
+        """Under the rules that keep the meaning; and the paper's edits once more, for rows that lack their check."""
+        rows, attacks = ATTACKED_ROWS["sst2"], list(ATTACKS)
+        yield self._evaluate("sst2", ["orig", "noise", "reg_as"], [*attacks, "beam"], rows, "--edits", "meaning")
+        *job, results = self._evaluate("sst2", ["orig"], attacks, rows)
+        yield [*job, f"{results}/rechecked"]
+
     def _train(self, task: str, model: str) -> Iterator[Job]:
         checkpoints = self.out / "checkpoints"
         if not (checkpoints / task / model).is_dir():
@@ -89,7 +98,7 @@ def main() -> int:
     parser.add_argument("--out", type=Path, default=Path("runs/grid"), help="gets checkpoints/ and results/")
     parser.add_argument("--data", type=Path, help="a folder with a folder for each task; default: the hub")
     parser.add_argument("--synonyms", type=Path, help="a file of counter-fitted synonyms, for the lab")
-    parser.add_argument("--parts", nargs="+", choices=("lab", "paper"), default=["lab", "paper"])
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--full", action="store_true", help="every model, every row, full fine-tuning: needs a GPU")
     parser.add_argument("--launcher", default=shlex.quote(sys.executable), help='such as "accelerate launch"')
     parser.add_argument("--list", action="store_true", help="print the jobs and run none")

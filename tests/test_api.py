@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from huggingface_hub.constants import HF_HUB_CACHE
 from transformers import AutoModel, AutoTokenizer
 
 import hwdemo
@@ -17,7 +18,7 @@ from hwdemo.attacks import ATTACKS
 from hwdemo.cli import main
 from hwdemo.models.catalog import list_models
 from hwdemo.models.embedder import MINILM
-from hwdemo.models.store import get_embedder
+from hwdemo.models.store import get_helpers
 from hwdemo.web import examples
 
 EXAMPLES = [text for text, _ in examples.EXAMPLES["sst2"]]
@@ -96,7 +97,7 @@ def test_each_attack_really_fools_orig_on_some_examples(attack):
 def test_similarity_is_minilms():
     inputs = AutoTokenizer.from_pretrained(MINILM)(REVIEWS[0], return_tensors="pt")
     expected = AutoModel.from_pretrained(MINILM)(**inputs).last_hidden_state[0].mean(dim=0).detach()
-    assert torch.cosine_similarity(torch.from_numpy(get_embedder()(REVIEWS)[0]), expected, dim=0) > 0.998
+    assert torch.cosine_similarity(torch.from_numpy(get_helpers().embed(REVIEWS)[0]), expected, dim=0) > 0.998
 
 
 @pytest.mark.parametrize(
@@ -176,6 +177,17 @@ def test_a_first_start_without_network_names_the_model(tmp_path):
     )
     assert done.returncode == 2 and "Traceback" not in done.stderr
     assert "Could not fetch the model google-bert/bert-base-uncased" in done.stderr
+
+
+def test_without_network_a_missing_entailment_model_is_named_too(tmp_path):
+    for folder in Path(HF_HUB_CACHE).glob("models--*"):
+        if "deberta" not in folder.name:
+            (tmp_path / folder.name).symlink_to(folder)
+    offline = os.environ | {"HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"}
+    done = subprocess.run(
+        [sys.executable, "-m", "hwdemo", "prepare"], cwd=ROOT, env=offline, capture_output=True, text=True
+    )
+    assert done.returncode == 2 and "Could not fetch the model cross-encoder/nli-deberta-v3-xsmall" in done.stderr
 
 
 def test_an_installed_wheel_works_outside_the_checkout(tmp_path):

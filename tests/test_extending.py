@@ -33,7 +33,7 @@ def toy():
 
 
 def test_they_run_through_compare_the_charts_and_the_exports(toy):
-    comparison = hwdemo.compare(TEXT, attack="swap_all", models=["keywords", "orig"])
+    comparison = hwdemo.compare(TEXT, attack="swap_all", models=["keywords", "orig"], edits="paper")
     run = comparison.runs[0]
     assert (run.verdict, run.final_text) == ("fooled", "A plain story with a plain cast")
     assert [len(step.changes) for step in run.steps[:2]] == [4, 0] and len(run.history) == 6
@@ -63,14 +63,17 @@ def test_they_run_through_evaluate(toy, tmp_path, capsys):
 
 def test_they_run_on_the_page(toy, visit):
     with serving() as (address, _):
-        record = connect(address).predict(text=TEXT, attack="swap_all", models=["keywords"], api_name="/compare")
+        record = connect(address).predict(
+            text=TEXT, attack="swap_all", models=["keywords"], edits="paper", api_name="/compare"
+        )
         assert record["runs"][0]["verdict"] == "fooled"
         page = visit(address)
         open_more(page)
         choose(page, "Right model", "Keywords")
+        page.get_by_label("As in the paper").check()
         start(page, TEXT, "Swap all")
         finish(page)
-        expect(page.locator("[data-model=keywords] .hw-verdict")).to_contain_text("Fooled")
+        expect(page.locator("[data-model=keywords] .hw-verdict")).to_contain_text("2 changed words")
         assert plotted(page, "rankings")[1]["marker"]["color"] == "#333399"
         page.get_by_role("tab", name="Results").click()
         expect(page.locator("#claims")).to_contain_text("reproduced")

@@ -36,26 +36,40 @@ class Toy:
         return np.stack([1 - positive, positive], axis=1)
 
 
-def alike(texts):
-    """An embedder to which all texts mean the same."""
-    return np.ones((len(texts), 1))
+class Alike:
+    """Helpers to which all texts mean the same, and whose language model guesses these words."""
+
+    def __init__(self, guesses=()):
+        self.guesses = list(guesses)
+
+    def embed(self, texts):
+        return np.ones((len(texts), 1))
+
+    def guess(self, gaps, count):
+        return [self.guesses] * len(gaps)
+
+    def entail(self, pairs):
+        return np.ones(len(pairs))
 
 
-def attack(model, text, name, embed=alike, **options):
-    return Lane("orig", model, Plan(text, name, embed, **options)).run()
+alike = Alike()
+
+
+def attack(model, text, name, helpers=alike, **options):
+    return Lane("orig", model, Plan(text, name, helpers, **options)).run()
 
 
 def swap_all(attacker, moves):
     """Changes every target in one query, then undoes each edit that it does not need."""
     state = attacker.state
-    state.rank(list(state.targets), [1.0] * len(state.words))
-    keys = [(moves.candidates(i) if i in state.targets else [])[:1] or [key] for i, key in enumerate(state.kept)]
+    state.rank(moves.targets, [1.0] * len(state.words))
+    keys = [(moves.candidates(i) if i in moves.targets else [])[:1] or [key] for i, key in enumerate(state.kept)]
     attacker.score([keys := [key for (key,) in keys]])
     state.keep(keys)
     if not attacker.flips(state.kept):
         return False
-    for index in state.targets:
-        if attacker.flips(undone := state.variant(index, state.original[index])):
+    for index in moves.targets:
+        if attacker.flips(undone := state.variant(index, moves.original[index])):
             state.keep(undone)
     return True
 
@@ -66,7 +80,7 @@ SWAP_ALL = Attack(
     description="Swaps every word at once.",
     score="the same for every word",
     search=swap_all,
-    candidates=lambda text, thesaurus: lambda index: ["plain"],
+    candidates=lambda moves, index: ["plain"],
     constraints=(StopWords(),),
 )
 

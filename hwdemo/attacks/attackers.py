@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from hwdemo.attacks.state import EditState, Keys, is_probe
+from hwdemo.attacks.moves import Keys
+from hwdemo.attacks.state import EditState, is_probe
 from hwdemo.core import Registry
 from hwdemo.core.draws import generator, is_wrong
 
@@ -17,7 +18,7 @@ class Attacker:
     name: str
     title: str
     description: str
-    gave_up = "The attack ran out of words to change."
+    gave_up = "The attack ran out of edits to try."
     knows = True  # that the model is random, and so aims at the label under attack, not at its first draw
     uses_draws = False  # whether `attacker_draws` matters to it
     searches = True  # whether it edits the text at all

@@ -1,16 +1,34 @@
 """Where replacements for a word come from."""
 
-from hwdemo.attacks.recipe import Candidates
+from itertools import islice
+
+from hwdemo.attacks.meaning import fitting_synonyms
+from hwdemo.attacks.moves import Moves
+from hwdemo.text import synonyms as wordnet
 from hwdemo.text.grammar import tag_words
-from hwdemo.text.synonyms import synonyms
-from hwdemo.text.thesaurus import Thesaurus
-from hwdemo.text.words import gaps_after, is_plain, split_words
+from hwdemo.text.typos import readable_typos
+from hwdemo.text.words import gaps_after, is_plain
+
+TYPOS = 6  # of each word
 
 
-def synonyms_for(text: str, thesaurus: Thesaurus | None) -> Candidates:
-    """The user's synonyms as they are, or WordNet's for the word's part of speech and in its inflection."""
-    words = split_words(text)
-    if thesaurus:
-        return lambda i: thesaurus.entries.get(words[i].key, []) if is_plain(words[i]) else []
-    tags = tag_words([word.key for word in words], gaps_after(text, words))
-    return lambda i: synonyms(words[i].key, tags[i]) if is_plain(words[i]) else []
+def any_sense(moves: Moves) -> dict[int, list[str]]:
+    """The user's synonyms as they are, or WordNet's for each word's part of speech and in its inflection."""
+    plain = {i: word.key for i, word in enumerate(moves.words) if is_plain(word)}
+    if moves.thesaurus:
+        return {i: moves.thesaurus.entries.get(key, []) for i, key in plain.items()}
+    tags = tag_words(moves.original, gaps_after(moves.text, moves.words))
+    return {i: wordnet.synonyms(key, tags[i]) for i, key in plain.items()}
+
+
+def this_sense(moves: Moves) -> dict[int, list[str]]:
+    return fitting_synonyms(moves.text, moves.targets, moves.thesaurus, moves.helpers)
+
+
+def synonyms(moves: Moves, index: int) -> list[str]:
+    """Those that the edit rules offer."""
+    return moves.synonyms.get(index, [])
+
+
+def synonyms_and_typos(moves: Moves, index: int) -> list[str]:
+    return [*synonyms(moves, index), *islice(readable_typos(moves.original[index]), TYPOS)]

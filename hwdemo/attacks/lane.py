@@ -60,13 +60,15 @@ class Lane:
         )
 
     def run(self) -> Run:
+        from hwdemo.attacks.meaning import keeps_meaning  # slow to import
+
         self._resumed = time.perf_counter()
         plan, labels = self._plan, self._model.labels
         answer, probabilities = self._sum_up(self._draw(plan.text, "before"))
         label = plan.label or answer
         self._run = replace(self._run, stage="ranking", label=label, answer=answer, probabilities=probabilities)
 
-        stop = self._attack(labels.index(label)) if answer == label and plan.targets else "exhausted"
+        stop = self._attack(labels.index(label)) if answer == label and plan.moves.targets else "exhausted"
         self._run = replace(self._run, stage="judging", stop=stop)
 
         final = self.snapshot()
@@ -83,7 +85,8 @@ class Lane:
             verdict=judge(wrong, len(fresh), self._model.random) if answer == label else "already_wrong",
             fooled_draws=wrong,
             draws=len(fresh),
-            perturbation=measure(plan.text, final.edits, plan.embed),
+            perturbation=measure(plan.text, final.edits, plan.helpers),
+            meaning_kept=keeps_meaning(plan.text, final.edits, plan.helpers),
         )
         self._seconds += time.perf_counter() - self._resumed
         return self.snapshot()

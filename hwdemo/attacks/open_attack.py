@@ -15,9 +15,9 @@ from typing import Any
 import numpy as np
 
 from hwdemo.attacks.attackers import Attacker
-from hwdemo.attacks.recipe import Moves
-from hwdemo.attacks.state import DELETED, HIDDEN, EditState
-from hwdemo.core import Embed, apply_edits
+from hwdemo.attacks.moves import DELETED, HIDDEN, Keys, Moves
+from hwdemo.attacks.state import EditState
+from hwdemo.core import Helpers, apply_edits
 from hwdemo.text.grammar import tag_words
 from hwdemo.text.words import Word, edits_for, gaps_after
 
@@ -53,6 +53,7 @@ with private_open_attack():
 DataManager.setAutoDownload(False)
 
 STOP_WORDS = frozenset(ENGLISH_FILTER_WORDS)
+BUG_TRIES = 8
 # MiniLM's cosine below which TextFooler rejects a candidate; docs/method.md gives the reason.
 SIMILARITY_THRESHOLD = 0.5
 
@@ -84,8 +85,9 @@ class Language:
 
     TAGS = frozenset({TAG_English})
 
-    def __init__(self, moves: Moves) -> None:
-        self.moves, self.state = moves, moves.state
+    def __init__(self, state: EditState) -> None:
+        self.moves, self.state = state.moves, state
+        self.refused: set[int] = set()  # words that the loop believes it has changed, against the rules
         self.drafted: list[Draft] = []
         self._gaps = gaps_after(self.state.source.text, self.state.words)
 
@@ -100,6 +102,7 @@ class Language:
         """The loops pass every word, every word but one (a deletion), or a window of words."""
         text, words = self.state.source.text, self.state.words
         present = dict(enumerate(tokens)) if len(tokens) == len(words) else {token.number: token for token in tokens}
+        present |= {i: self.moves.original[i] for i in self.refused & present.keys()}
         keys = tuple(present.get(i, DELETED) for i in range(len(words)))
         span, shown = range(min(present, default=0), max(present, default=0) + 1), keys
         if len(tokens) < len(words) - 1:
@@ -112,10 +115,17 @@ class Language:
         return draft
 
     def __call__(self, token: Token, pos: str | None) -> list[tuple[Token, float]]:
-        return [(Token(other, token.number), 1.0) for other in self.moves.candidates(token.number)]
+        room = self.moves.has_room(self.state.kept, token.number)
+        return [(Token(other, token.number), 1.0) for other in self.moves.candidates(token.number) if room]
+
+    def keep(self, keys: Keys) -> bool:
+        """A loop cannot take an edit back. So one that is refused is left out of all its later texts."""
+        if not (kept := self.state.keep(keys)):
+            self.refused |= set(self.moves.changed(keys)) - set(self.moves.changed(self.state.kept))
+        return kept
 
     def __contains__(self, token: Token) -> bool:
-        return token.number not in self.state.targets
+        return token.number not in self.moves.targets
 
 
 class Loop:
@@ -125,15 +135,15 @@ class Loop:
 
     def __init__(self, attacker: Attacker, moves: Moves) -> None:
         """OpenAttack's own constructors would load TensorFlow and NLTK's data."""
-        self.attacker, self.moves, self.state = attacker, moves, moves.state
-        self.tokenizer = self.substitute = self.filter_words = Language(moves)
+        self.attacker, self.moves, self.state = attacker, moves, attacker.state
+        self.tokenizer = self.substitute = self.filter_words = Language(self.state)
         self.token_unk = HIDDEN
         self.answers: list[np.ndarray] = []  # the probabilities that the loop was given
 
     @classmethod
     def search(cls, attacker: Attacker, moves: Moves) -> bool:
         loop, goal = cls(attacker, moves), ClassifierGoal(attacker.label, targeted=False)
-        return loop.attack(loop, loop.tokenizer.detokenize(moves.state.kept), goal) is not None
+        return loop.attack(loop, loop.tokenizer.detokenize(moves.original), goal) is not None
 
     def get_prob(self, input_: list[Draft]) -> np.ndarray:
         answers = self.attacker.score([draft.keys for draft in input_])
@@ -142,15 +152,15 @@ class Loop:
 
     def get_pred(self, input_: list[Draft]) -> np.ndarray:
         """The loops call this only to check one text whose edits they have kept. -1 is any other label."""
-        self.state.keep(input_[0].keys)
-        return np.array([-1 if self.attacker.flips(input_[0].keys) else self.attacker.label])
+        flipped = self.tokenizer.keep(keys := input_[0].keys) and self.attacker.flips(keys)
+        return np.array([-1 if flipped else self.attacker.label])
 
 
 class Similarity:
     """TextFooler scores one pair at a time, but drafts all of a word's windows first: embed those together."""
 
-    def __init__(self, language: Language, embed: Embed) -> None:
-        self.language, self.embed = language, embed
+    def __init__(self, language: Language, helpers: Helpers) -> None:
+        self.language, self.embed = language, helpers.embed
         self.vectors: dict[str, np.ndarray] = {}
 
     def calc_score(self, first: Draft, second: Draft) -> float:
@@ -165,18 +175,18 @@ class Similarity:
 class Neighbours(list[Token]):
     """TextFooler iterates over a word's synonyms to try them, and indexes them only to keep one."""
 
-    state: EditState
+    language: Language
 
     def __getitem__(self, index: Any) -> Any:
         token = super().__getitem__(index)
-        self.state.keep(self.state.variant(token.number, token))
+        self.language.keep(self.language.state.variant(token.number, token))
         return token
 
 
 class TextFooler(Loop, TextFoolerAttacker):
     def __init__(self, attacker: Attacker, moves: Moves) -> None:
         super().__init__(attacker, moves)
-        self.sim_predictor = Similarity(self.tokenizer, moves.embed)
+        self.sim_predictor = Similarity(self.tokenizer, moves.helpers)
         self.import_score_threshold, self.sim_score_threshold, self.sim_score_window = -1, SIMILARITY_THRESHOLD, 15
         self.order: list[int] = []
         attacker.expect([self.state.kept, *(self.state.variant(i, HIDDEN) for i in range(len(self.state.words)))])
@@ -200,7 +210,7 @@ class TextFooler(Loop, TextFoolerAttacker):
         self.order.append(word.number)
         self.state.rank(self.order, self.scores.tolist())
         neighbours = Neighbours(super().get_neighbours(word, pos))
-        neighbours.state = self.state
+        neighbours.language = self.tokenizer
         return neighbours
 
 
@@ -245,8 +255,12 @@ class TextBugger(Loop, TextBuggerAttacker):
         return order
 
     def generateBugs(self, word: Token, *args: Any) -> dict[str, str]:
-        bugs = {
-            kind: bug for kind, bug in super().generateBugs(word, *args).items() if self.moves.allows(word.number, bug)
-        }
+        """Where the rules forbid a random bug, another of its kind is drawn."""
+        bugs: dict[str, str] = {}
+        for _ in range(BUG_TRIES if self.moves.has_room(self.state.kept, word.number) else 0):
+            drawn = super().generateBugs(word, *args)
+            bugs = {kind: bug for kind, bug in drawn.items() if self.moves.allows(word.number, bug)} | bugs
+            if len(bugs) == len(drawn):
+                break
         self.attacker.expect(self.state.variant(word.number, bug) for bug in bugs.values())
         return bugs

@@ -2,13 +2,13 @@
 
 from functools import partial
 
+from hwdemo.attacks.beam import beam_search
 from hwdemo.attacks.constraints import PlainWords, StopWords
 from hwdemo.attacks.recipe import Attack
 from hwdemo.core import Registry, lazy
 
-_as_in_the_paper = partial(
-    Attack, candidates=lazy("hwdemo.attacks.candidates:synonyms_for"), constraints=(PlainWords(), StopWords())
-)
+_CONTENT_WORDS = (PlainWords(), StopWords())
+_as_in_the_paper = partial(Attack, candidates=lazy("hwdemo.attacks.candidates:synonyms"), constraints=_CONTENT_WORDS)
 
 ATTACKS: Registry[Attack] = Registry(
     _as_in_the_paper(
@@ -33,5 +33,14 @@ ATTACKS: Registry[Attack] = Registry(
         description="PWWS tries every synonym of every word first, then makes the most damaging swaps.",
         score="the word’s weight times the damage of its best synonym",
         search=lazy("hwdemo.attacks.open_attack:PWWS.search"),
+    ),
+    Attack(
+        name="beam",
+        title="Beam",
+        description="Our own attack tries synonyms and typos on several texts at once, then drops needless edits.",
+        score="how far the log-odds fall when the word is hidden",
+        search=beam_search,
+        candidates=lazy("hwdemo.attacks.candidates:synonyms_and_typos"),
+        constraints=_CONTENT_WORDS,
     ),
 )

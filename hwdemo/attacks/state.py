@@ -1,17 +1,14 @@
 """What an attack has asked, ranked and kept so far."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from hwdemo.attacks.moves import DELETED, HIDDEN, Keys, Moves
 from hwdemo.attacks.victim import Victim
 from hwdemo.core import Edit, Input, Step, Target
 from hwdemo.core.record import Change, Kind
-from hwdemo.text.words import edit_input, split_words, written
-
-# A version of the text is one lower-case key for each of its words. These two keys probe a word.
-Keys = Sequence[str]
-HIDDEN, DELETED = "[UNK]", ""
+from hwdemo.text.words import edit_input, written
 
 
 def is_probe(keys: Keys) -> bool:
@@ -19,11 +16,9 @@ def is_probe(keys: Keys) -> bool:
 
 
 class EditState:
-    def __init__(self, source: Input, labels: Sequence[str], victim: Victim, targets: Collection[int]) -> None:
-        """`targets` holds the numbers of the words that may change."""
-        self.source, self.labels, self.victim, self.targets = source, labels, victim, targets
-        self.words = split_words(source.text)
-        self.original = self.kept = tuple(word.key for word in self.words)
+    def __init__(self, moves: Moves, premise: str | None, labels: Sequence[str], victim: Victim) -> None:
+        self.moves, self.labels, self.victim = moves, labels, victim
+        self.source, self.words, self.kept = Input(moves.text, premise), moves.words, moves.original
         self.log: list[Edit] = []  # every change that was kept, in order, also those that undo another
         self.steps: list[Step] = []
         self.ranking: tuple[Target, ...] = ()
@@ -33,16 +28,19 @@ class EditState:
         """The kept text with one more word changed."""
         return (*self.kept[:index], key, *self.kept[index + 1 :])
 
-    def keep(self, keys: Keys) -> None:
-        """Make this the attack's text. Any words may change, again or back to what they were."""
-        for word, old, new in zip(self.words, self.kept, keys, strict=True):
+    def keep(self, keys: Keys) -> bool:
+        """Make this the attack's text, if the rules accept it. Any words may change, also again or back."""
+        if not self.moves.accepts(keys := self.moves.with_articles(keys)):
+            return False
+        for i, (word, old, new) in enumerate(zip(self.words, self.kept, keys, strict=True)):
             if new != old and written(word, new) != written(word, old):
-                self.log.append(Edit(*word, written(word, new), self.victim.queries))
-        self.kept = tuple(keys)
+                self.log.append(Edit(*word, written(word, new), self.victim.queries, article=i in self.moves.articles))
+        self.kept = keys
+        return True
 
     def rank(self, order: Sequence[int], scores: Sequence[float]) -> None:
         """End the ranking stage. `order` lists word numbers; `scores` has one entry for every word."""
-        self.ranking = tuple(Target(*self.words[i], float(scores[i])) for i in order if i in self.targets)
+        self.ranking = tuple(Target(*self.words[i], float(scores[i])) for i in order if i in self.moves.targets)
         self.ranking_queries = self.victim.queries
 
     def expect(self, versions: Iterable[Keys]) -> None:
@@ -56,16 +54,18 @@ class EditState:
         return np.array(answers)
 
     def _input(self, keys: Keys) -> Input:
-        changed = [(word, key) for word, old, key in zip(self.words, self.original, keys, strict=True) if key != old]
+        versions = zip(self.words, self.moves.original, self.moves.with_articles(keys), strict=True)
+        changed = [(word, key) for word, old, key in versions if key != old]
         hidden = tuple((word.start, word.end) for word, key in changed if key == HIDDEN)
         edits = [Edit(*word, written(word, key)) for word, key in changed if key != HIDDEN]
         return edit_input(self.source._replace(hidden=hidden), edits)
 
     def _step(self, keys: Keys, answer: np.ndarray) -> Step:
+        keys = self.moves.with_articles(keys)
+        differing = [i for i, (old, new) in enumerate(zip(self.kept, keys, strict=True)) if new != old]
         changes = [
-            Change(word.start, word.end, None if new in (HIDDEN, DELETED) else written(word, new))
-            for word, old, new in zip(self.words, self.kept, keys, strict=True)
-            if new != old
+            Change(*self.words[i][:2], None if keys[i] in (HIDDEN, DELETED) else written(self.words[i], keys[i]))
+            for i in sorted(differing, key=self.moves.articles.__contains__)
         ]
         label, probabilities = self.labels[int(answer.argmax())], dict(zip(self.labels, answer.tolist(), strict=True))
         if not changes:

@@ -48,6 +48,9 @@ def _serve(args: Namespace) -> None:
 
 
 def _prepare(args: Namespace) -> None:
+    from hwdemo.models.store import get_helpers
+
+    get_helpers().load_all()
     for task in served_tasks(args.checkpoints):
         for model in catalog.list_models(task, args.checkpoints):
             print(f"Trying {model} for {task}", flush=True)

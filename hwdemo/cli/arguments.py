@@ -11,6 +11,7 @@ from hwdemo.comparison import Options, Request
 from hwdemo.core import OneOf, check_choice
 from hwdemo.core.limits import MOST_WAITING
 from hwdemo.data.loading import Layout
+from hwdemo.experiments.reports import paper
 from hwdemo.experiments.results import CLEAN
 from hwdemo.models import BASE, MODELS, all_settings
 
@@ -28,7 +29,8 @@ def build_parser() -> argparse.ArgumentParser:
         _add_fields(command, ["checkpoints"])
     _add_fields(attack, Request.model_fields)
     _add_fields(train, ["task", "seed"])
-    _add_fields(evaluate, ["task", "models", *Options.model_fields])
+    _add_fields(evaluate, ["task", "models"])
+    _add_fields(evaluate, Options.model_fields, Options)
     for command in (attack, evaluate):
         command.add_argument("--json", action="store_true", help="print JSON")
     for command in (train, evaluate):
@@ -52,7 +54,11 @@ def build_parser() -> argparse.ArgumentParser:
 
     attackers, standard = ", ".join(ATTACKERS), Request.model_fields["attacker"].default
     evaluate.add_argument(
-        "--attacks", "--attack", nargs="+", default=[CLEAN, *ATTACKS], help="none is clean accuracy; default: all"
+        "--attacks",
+        "--attack",
+        nargs="+",
+        default=[CLEAN, *paper.ATTACKS],
+        help=f"{', '.join(ATTACKS)}, or none; default: none and the paper's three",
     )
     evaluate.add_argument(
         "--attackers", "--attacker", nargs="+", default=[standard], help=f"{attackers}; default: {standard}"
@@ -65,8 +71,8 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _add_fields(command: argparse.ArgumentParser, names: Iterable[str]) -> None:
-    """Options from the fields of `Request`, which also checks their values."""
+def _add_fields(command: argparse.ArgumentParser, names: Iterable[str], source: type[Options] = Request) -> None:
+    """Options from the fields of `source`, which also checks their values."""
     special: dict[str, dict[str, Any]] = {
         "text": {"nargs": "?"},
         "models": {"nargs": "+"},
@@ -75,7 +81,7 @@ def _add_fields(command: argparse.ArgumentParser, names: Iterable[str]) -> None:
     }
     listed: dict[str, Collection[str]] = {"models": MODELS, "settings": all_settings()}
     for name in names:
-        field, rule = Request.model_fields[name], Request.rule(name)
+        field, rule = source.model_fields[name], source.rule(name)
         choices = rule.choices if isinstance(rule, OneOf) else listed.get(name, ())
         default = " ".join(field.default) if isinstance(field.default, tuple) else field.default
         parts = [field.description, ", ".join(choices), None if default in (None, "", {}) else f"default: {default}"]

@@ -10,13 +10,14 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, ValidationInfo, field_validator
 
-from hwdemo.attacks import ATTACKERS, ATTACKS
+from hwdemo.attacks import ATTACKERS, ATTACKS, EDIT_RULES
 from hwdemo.core import TASKS, InputError, OneOf, Range, Settings, Task, check_choice, check_text, is_number, normalise
 from hwdemo.core.limits import ATTACKER_DRAWS
 from hwdemo.models import DEFAULT_MODELS, MODELS, all_settings, catalog
 from hwdemo.text.thesaurus import WORDNET, read_thesaurus
 
 LOCAL = "names a file, so no server takes it"
+EDITS = "which edits an attack may make"
 
 
 class Options(BaseModel, frozen=True, extra="forbid", validate_default=True):
@@ -29,6 +30,7 @@ class Options(BaseModel, frozen=True, extra="forbid", validate_default=True):
     )
     probe: Annotated[str, OneOf(("unk", "mask"))] = Field("unk", description="the token that hides a word")
     settings: Settings = Field({}, description="changes to a defence, for this run")
+    edits: Annotated[str, OneOf(EDIT_RULES)] = Field("paper", description=EDITS)
     synonyms: Annotated[Any, LOCAL, BeforeValidator(read_thesaurus)] = Field(None, description="a JSON thesaurus")
     checkpoints: Annotated[Any, LOCAL] = Field(None, description="a training's --out, in place of the shipped models")
 
@@ -77,6 +79,7 @@ class Request(Options, frozen=True):
     premise: str | None = Field(None, description="for a task of pairs, where the text is the hypothesis")
     label: str | int | None = Field(None, description="the true label, without which each model defends its own answer")
     attacker: Annotated[str, OneOf(ATTACKERS)] = Field("standard", description="what the attacker knows and does")
+    edits: Annotated[str, OneOf(EDIT_RULES)] = Field("meaning", description=EDITS)
 
     def __init__(self, **values: Any) -> None:
         super().__init__(**values)

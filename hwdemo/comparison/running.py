@@ -32,9 +32,9 @@ def load_models(request: Request) -> dict[str, Loaded]:
 
 def make_plan(options: Options, models: Mapping[str, Model], **values: Any) -> Plan:
     """`values` are further fields of the plan. `models` holds any that the attacker searches on."""
-    from hwdemo.models.store import get_embedder  # imports PyTorch
+    from hwdemo.models.store import get_helpers  # imports PyTorch
 
-    plan = Plan(**fields_of(Plan, dict(options)) | values, embed=get_embedder())
+    plan = Plan(**fields_of(Plan, dict(options)) | values, helpers=get_helpers())
     source = ATTACKERS[plan.attacker].source
     return replace(plan, source=models[source]) if source else plan
 
@@ -44,7 +44,7 @@ def run_request(request: Request, cancel: Cancel) -> Iterator[Comparison]:
     loaded = load_models(request)
     models = {name: model.start() for name, model in loaded.items()}
     plan = make_plan(request, models, cancel=cancel)
-    found = {"true_label": request.label, "targets": len(plan.targets), "unreadable": is_unreadable(request.text)}
+    found = {"true_label": request.label, "targets": len(plan.moves.targets), "unreadable": is_unreadable(request.text)}
     start = Comparison(**fields_of(Comparison, request.stored() | found), runs=())
     for runs in race({name: models[name] for name in request.models}, plan):
         runs = tuple(replace(run, changed_settings=loaded[run.model].changed_settings) for run in runs)

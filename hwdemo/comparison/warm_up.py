@@ -20,7 +20,7 @@ def served_tasks(checkpoints: catalog.Root) -> list[str]:
 
 def trial(task: str, checkpoints: catalog.Root, models: list[str] | None = None) -> Request:
     """A small comparison that uses every part."""
-    text = "good actors played"
+    text = "a good actor played"
     premise = text if catalog.get_task(task, checkpoints).pair else None
     models = models or default_models(task, checkpoints)
     return Request(

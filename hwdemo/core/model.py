@@ -1,6 +1,6 @@
 """A model as attacks see it: texts in, probabilities out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -33,7 +33,27 @@ class Input(NamedTuple):
 
 
 Score = Callable[[Sequence[Input], Sequence[Generator]], np.ndarray]  # -> [input, label]
-Embed = Callable[[Sequence[str]], np.ndarray]  # texts -> unit vectors
+
+
+class Gap(NamedTuple):
+    """What stands around a word."""
+
+    before: str
+    after: str
+    hint: str | None = None  # the text with its own word, which leads to guesses of that sense
+
+
+class Helpers(Hashable, Protocol):
+    """The attacker's own models. Asking them costs no query."""
+
+    def embed(self, texts: Sequence[str], /) -> np.ndarray:
+        """Unit vectors, whose products are similarities."""
+
+    def guess(self, gaps: Sequence[Gap], count: int, /) -> list[list[str]]:
+        """A language model's best guesses for each gap, best first."""
+
+    def entail(self, pairs: Sequence[tuple[str, str]], /) -> np.ndarray:
+        """The probability that the first of each pair entails the second."""
 
 
 class Model(Protocol):

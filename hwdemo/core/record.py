@@ -38,6 +38,7 @@ class Edit:
     before: str
     after: str
     query: int = 0  # how many queries had been made when the attack kept it
+    article: bool = False  # `a` or `an`, made to agree with the next word; it counts as no change
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,7 @@ class Run:
     source_queries: int = 0  # `transfer`'s queries to ORIG
     changed_settings: dict[str, bool | int | float] = field(default_factory=dict)  # from how it was trained
     history: tuple[Edit, ...] = ()  # every edit in order, if any was revisited or undone
+    meaning_kept: bool | None = None  # whether the final text passes the entailment check
 
     def undecided(self, targets: int) -> Undecided | None:
         """Why the verdict would credit the model for an attack that did not run its course."""
@@ -129,6 +131,7 @@ class Comparison:
     probe: str = "unk"
     synonyms: str = "wordnet"  # or the fingerprint of the user's
     settings: dict[str, bool | int | float] = field(default_factory=dict)
+    edits: str = "paper"  # the edit rules
     format_version: int = field(default=FORMAT_VERSION, init=False)
 
     @property
@@ -141,7 +144,7 @@ class Comparison:
 
 
 def _without_unused(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-    return {name: value for name, value in fields if value or name not in ("also", "history")}
+    return {name: value for name, value in fields if value or name not in ("also", "history", "article")}
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:

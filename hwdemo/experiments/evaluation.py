@@ -10,7 +10,7 @@ from accelerate.utils import gather_object
 from more_itertools import chunked
 from tqdm.auto import tqdm
 
-from hwdemo.attacks import ATTACKERS, Lane, open_attack
+from hwdemo.attacks import ATTACKERS, EDIT_RULES, Lane, meaning, open_attack
 from hwdemo.comparison import Options, make_plan
 from hwdemo.core import DRAWS, MAX_PIECES, InputError, Task, digest
 from hwdemo.core.draws import Cached
@@ -20,15 +20,37 @@ from hwdemo.experiments.processes import join_processes
 from hwdemo.experiments.results import CLEAN, Outcome, Setup
 from hwdemo.experiments.scoring import CLEAN_DRAWS, clean_shares, row_seed, score_run
 from hwdemo.experiments.summary import Result, summarise
-from hwdemo.models import Loaded, catalog, hub
-from hwdemo.models.embedder import MINILM
-from hwdemo.models.store import get_embedder
-from hwdemo.text import synonyms
+from hwdemo.models import BASE, Loaded, catalog, hub
+from hwdemo.models.embedder import MINILM, Embedder
+from hwdemo.models.entailment import DEBERTA
+from hwdemo.models.store import get_helpers
+from hwdemo.text import lexicon, synonyms
+from hwdemo.text.protected import NEGATIONS
 
 CLEAN_ROWS_TOGETHER = 64
 
 Wanted = dict[int, list[Setup]]  # row -> the set-ups that still lack it
 Sources = Mapping[str, Loaded]  # the models that attackers search on
+
+
+def _attackers_tools(edits: str) -> dict[str, Any]:
+    """The models, tables and thresholds that decide which edits are made."""
+    get_helpers().get(Embedder)  # a model has a fingerprint once it is fetched
+    tools = {"embedder": hub.fingerprint(MINILM), "similarity_threshold": open_attack.SIMILARITY_THRESHOLD}
+    if (rules := EDIT_RULES[edits]).constraints:
+        get_helpers().load_all()
+        limits = (
+            rules.most_percent,
+            meaning.ENTAILMENT,
+            meaning.BARE_ENTAILMENT,
+            meaning.ONE_WORD_ENTAILMENT,
+            meaning.CONTEXT_WORDS,
+            meaning.MOST_SYNONYMS,
+            meaning.FITS,
+        )
+        tools |= {"entailment": hub.fingerprint(DEBERTA), "language_model": hub.fingerprint(BASE)}
+        tools["rules"] = digest(repr((limits, sorted(NEGATIONS))).encode(), [lexicon.TABLE])
+    return tools
 
 
 @dataclass(frozen=True)
@@ -95,9 +117,7 @@ class Evaluation:
                 options = Options(seed=self.options.seed).stored() | common
                 yield replace(clean, draws=(self.draws or CLEAN_DRAWS) if random else 1, options=options)
                 continue
-            get_embedder()  # fetches it
-            options = self.options.stored() | common
-            options |= {"embedder": hub.fingerprint(MINILM), "similarity_threshold": open_attack.SIMILARITY_THRESHOLD}
+            options = self.options.stored() | common | _attackers_tools(self.options.edits)
             for attacker in map(ATTACKERS.__getitem__, self.attackers):
                 yield replace(
                     clean,

@@ -17,7 +17,8 @@ FORMAT_VERSION = 1
 SETUP = "setup.json"
 CLEAN = "none"  # in the place of an attack
 # A set-up that does not name one of these had this value, which therefore stays out of its folder's name.
-IMPLIED = {
+IMPLIED: dict[str, Any] = {
+    "edits": "paper",
     "base": "31388887f4a6a45d",
     "wordnet": "14d9894dc142499a",
     "most_pieces": 128,
@@ -62,6 +63,7 @@ class Outcome:
     modification_rate: float = 0.0
     levenshtein: int = 0
     undecided: Undecided | None = None
+    meaning_kept: bool | None = None  # None if it was not checked
 
     @property
     def attacked(self) -> bool:

@@ -39,5 +39,6 @@ def score_run(row: int, run: Run, model: Model, plan: Plan) -> Outcome:
         source_queries=run.source_queries,
         modification_rate=round(run.perturbation.modification_rate, 4),
         levenshtein=run.perturbation.levenshtein,
-        undecided=run.undecided(len(plan.targets)),
+        undecided=run.undecided(len(plan.moves.targets)),
+        meaning_kept=run.meaning_kept,
     )

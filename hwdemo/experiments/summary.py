@@ -9,7 +9,7 @@ import numpy as np
 
 from hwdemo.core import Settings
 from hwdemo.core.draws import wilson
-from hwdemo.experiments.results import Outcome, Setup
+from hwdemo.experiments.results import IMPLIED, Outcome, Setup
 
 RULES = ("fresh_draws", "openattack", "first_flip")
 RESAMPLES = 2000
@@ -37,6 +37,7 @@ class Result:
     model: str
     attack: str
     attacker: str
+    edits: str
     n: int
     fresh_draws: float
     openattack: float
@@ -45,6 +46,7 @@ class Result:
     queries: Estimate | None  # over the rows that were attacked
     source_queries: Estimate | None
     successes: dict[str, Estimate]  # over the attacks that succeeded; empty if none did
+    meaning_changed: Estimate | None  # the share of those whose final text fails the entailment check
     draws: int
     rows_cut: int
     changed_settings: Settings
@@ -84,6 +86,7 @@ def summarise(setup: Setup, outcomes: Collection[Outcome], trained_on: int = 0) 
     attacked = [outcome for outcome in outcomes if outcome.attacked]
     queries = [outcome.queries for outcome in attacked]
     won = [outcome for outcome in attacked if outcome.succeeded]
+    changed = [not outcome.meaning_kept for outcome in won if outcome.meaning_kept is not None]
     costs: dict[str, list[float]] = {
         "modification_rate": [100 * outcome.modification_rate for outcome in won],
         "levenshtein": [outcome.levenshtein for outcome in won],
@@ -93,12 +96,14 @@ def summarise(setup: Setup, outcomes: Collection[Outcome], trained_on: int = 0) 
         model=setup.model,
         attack=setup.attack,
         attacker=setup.attacker,
+        edits=(IMPLIED | setup.options)["edits"],
         n=len(outcomes),
         **{rule: score.mean for rule, score in scores.items()},
         intervals={rule: score.interval for rule, score in scores.items() if score.interval},
         queries=estimate(queries) if attacked else None,
         source_queries=estimate([o.source_queries for o in attacked]) if attacked and setup.source else None,
         successes={name: estimate(values) for name, values in costs.items() if values},
+        meaning_changed=accuracy(changed) if changed else None,
         draws=setup.draws,
         rows_cut=sum(outcome.cut for outcome in outcomes),
         changed_settings=setup.options.get("settings", {}),

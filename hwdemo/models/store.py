@@ -3,17 +3,24 @@
 import gc
 import os
 from collections import OrderedDict
-from functools import cache
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from threading import Lock
+from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
+import numpy as np
+
 from hwdemo.core import ModelError, Task
+from hwdemo.core.model import Gap
 from hwdemo.models import checkpoint, hub
 from hwdemo.models.card import fingerprint, read_card
 from hwdemo.models.classifier import Classifier
 from hwdemo.models.embedder import Embedder
+from hwdemo.models.entailment import Entailment
 from hwdemo.models.fast.machine import Precision, choose_precision, limit_threads
+from hwdemo.models.language_model import LanguageModel
 
 MOST_KEPT = 4  # BERT-base takes 0.2 GB in int8 and 0.45 GB in float32
 
@@ -21,6 +28,9 @@ _Key = tuple[Path, Precision, str]  # the last changes with the files
 _loading, _keeping = Lock(), Lock()
 _alive: WeakValueDictionary[_Key, Classifier] = WeakValueDictionary()
 _kept: OrderedDict[_Key, Classifier] = OrderedDict()
+_helpers: dict[tuple[type, Precision], Any] = {}
+
+T = TypeVar("T")
 
 if hasattr(os, "register_at_fork"):  # a forked process must not inherit a lock that is held
     for _lock in (_loading, _keeping):
@@ -55,11 +65,31 @@ def _load(key: _Key) -> Classifier:
     return classifier
 
 
-def get_embedder() -> Embedder:
-    return _load_embedder(choose_precision())
+@dataclass(frozen=True)
+class AttackerModels:
+    """The models behind `Helpers`. Each loads when it is first asked."""
+
+    precision: Precision
+
+    def embed(self, texts: Sequence[str]) -> np.ndarray:
+        return self.get(Embedder)(texts)
+
+    def guess(self, gaps: Sequence[Gap], count: int) -> list[list[str]]:
+        return self.get(LanguageModel)(gaps, count)
+
+    def entail(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
+        return self.get(Entailment)(pairs)
+
+    def load_all(self) -> None:
+        for kind in (Embedder, Entailment, LanguageModel):
+            self.get(kind)
+
+    def get(self, kind: type[T]) -> T:
+        if (key := (kind, self.precision)) not in _helpers:
+            with _loading:
+                _helpers[key] = _helpers.get(key) or kind(self.precision)  # type: ignore[call-arg]
+        return _helpers[key]
 
 
-@cache
-def _load_embedder(precision: Precision) -> Embedder:
-    with _loading:
-        return Embedder(precision)
+def get_helpers() -> AttackerModels:
+    return AttackerModels(choose_precision())

@@ -5,7 +5,7 @@ import hashlib
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ WORDNET = "wordnet"
 
 @dataclass(frozen=True)
 class Thesaurus:
-    entries: dict[str, list[str]]
+    entries: dict[str, list[str]] = field(compare=False)
     fingerprint: str  # names it in records and results
 
 

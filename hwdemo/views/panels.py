@@ -4,14 +4,14 @@ import html
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from hwdemo.attacks import ATTACKERS, ATTACKS
+from hwdemo.attacks import ATTACKERS, ATTACKS, EDIT_RULES
 from hwdemo.core import Comparison, InputError, Run, replay
 from hwdemo.models import MODELS
 from hwdemo.views import wording
 
 MOST_CHARACTERS = 25_000_000  # of a replay or an export
 STAGES = {"ranking": "Find weak words", "editing": "Change them", "judging": "Verdict"}
-SIGNS = {"fooled": "✗", "held": "✓", "unstable": "≈", "undecided": "–", "already_wrong": "–"}
+SIGNS = {"fooled": "✗", "meaning_changed": "≠", "held": "✓", "unstable": "≈", "undecided": "–", "already_wrong": "–"}
 TARGETS_SHOWN = 3
 _TEMPLATE_SIGNS = str.maketrans({"{": "&#123;", "}": "&#125;", "$": "&#36;"})
 
@@ -89,6 +89,8 @@ def _surroundings(comparison: Comparison, label: str) -> tuple[str, str]:
     lines = [f"<b class='hw-replay'>{escape(label)}</b>"] if label else []
     if (attacker := ATTACKERS[comparison.attacker]).knows:
         lines.append(attacker.description)
+    if not (rules := EDIT_RULES[comparison.edits]).constraints:
+        lines.append(f"{rules.title}: {rules.description[0].lower()}{rules.description[1:]}")
     if comparison.probe == "mask":
         lines.append("It probes with [MASK].")
     if comparison.premise:

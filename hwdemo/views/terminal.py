@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from hwdemo.attacks import ATTACKERS, ATTACKS
+from hwdemo.attacks import ATTACKERS, ATTACKS, EDIT_RULES
 from hwdemo.comparison import changed_note
 from hwdemo.core import Comparison, Run
 from hwdemo.experiments.results import CLEAN
@@ -20,9 +20,8 @@ TARGETS_SHOWN = 5
 
 def print_comparison(comparison: Comparison) -> None:
     console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
-    console.print(
-        f"{ATTACKS[comparison.attack].title}, {comparison.attacker} attacker, seed {comparison.seed}", style="dim"
-    )
+    attack, rules = ATTACKS[comparison.attack].title, f"edits: {comparison.edits}"
+    console.print(f"{attack}, {comparison.attacker} attacker, {rules}, seed {comparison.seed}", style="dim")
     if comparison.premise:
         console.print(f"Premise: {_printable(comparison.premise)}")
     for run in comparison.runs:
@@ -55,9 +54,19 @@ def _printable(text: str) -> str:
 
 
 def print_results(results: Sequence[Result]) -> None:
-    console = Console(highlight=False, width=140)
+    console = Console(highlight=False, width=150)
     table = Table("model", "attack", "attacker", "n", *RULES, "queries", box=None)
-    costs = Table("model", "attack", "attacker", "n", "words modified, %", "Levenshtein", "queries", box=None)
+    costs = Table(
+        "model",
+        "attack",
+        "attacker",
+        "n",
+        "words modified, %",
+        "Levenshtein",
+        "queries",
+        "meaning changed, %",
+        box=None,
+    )
     for result in results:
         names = (result.model, result.attack, "" if result.attack == CLEAN else result.attacker)
         queries = result.queries.format() if result.queries else ""
@@ -65,14 +74,17 @@ def print_results(results: Sequence[Result]) -> None:
             queries += f", and {result.source_queries.mean:.1f} to {ATTACKERS[result.attacker].source}"
         table.add_row(*names, str(result.n), *(result.accuracy(rule).format() for rule in RULES), queries)
         if won := result.successes:
-            costs.add_row(*names, str(won["queries"].n), *(estimate.format() for estimate in won.values()))
+            changed = result.meaning_changed.format() if result.meaning_changed else "not checked"
+            costs.add_row(*names, str(won["queries"].n), *(estimate.format() for estimate in won.values()), changed)
     console.print(table)
     console.print("Accuracy in percent, and the mean queries for an attacked row, with 95% intervals.")
+    if rules := next((EDIT_RULES[result.edits] for result in results if result.attack != CLEAN), None):
+        console.print(f"Edits: {rules.name}. {rules.description}")
     if costs.rows:
         console.print("", costs, "Means over the attacks that succeeded by the openattack rule.", sep="\n")
-    for model, changed in {result.model: result.changed_settings for result in results}.items():
-        if changed:
-            console.print(changed_note(model, changed))
+    for model, settings in {result.model: result.changed_settings for result in results}.items():
+        if settings:
+            console.print(changed_note(model, settings))
     for result in results:
         for line in wording.undecided_rows(
             f"{result.model}, {result.attack}, {result.attacker}", result.rows_undecided

@@ -17,7 +17,9 @@ def percent(share: float) -> str:
 
 
 def outcome(comparison: Comparison, run: Run) -> str:
-    """The verdict, or `undecided` where it would credit the model for an attack that did not run its course."""
+    """The verdict, unless that would credit the model for an unfinished attack, or the attack for another text."""
+    if run.verdict == "fooled" and run.meaning_kept is False:
+        return "meaning_changed"
     return run.verdict if run.verdict and not run.undecided(comparison.targets) else "undecided"
 
 
@@ -31,12 +33,14 @@ def headline(comparison: Comparison, run: Run) -> str:
     queries = count(run.queries, "query", "queries")
     if source := source_title(comparison):
         queries += f" (and {run.source_queries:,} to {source})"
-    cost = f"{queries} and {count(len(run.edits), 'changed word')}"
+    cost = f"{queries} and {count(sum(not edit.article for edit in run.edits), 'changed word')}"
     match outcome(comparison, run):
         case "already_wrong":
             return "Already wrong before any attack"
         case "fooled":
             return f"Fooled after {cost}"
+        case "meaning_changed":
+            return f"Flipped after {cost}, but the meaning changed"
         case "held":
             return f"Held after {cost}"
         case "unstable":
@@ -53,18 +57,22 @@ def explanation(comparison: Comparison, run: Run) -> str:
         return f"It answers {run.answer}, and the true label is {run.label}. This counts for neither side."
     if not comparison.targets:
         return "The text has no word to attack."
-    parts = []
+    parts, tried = [], run.edits or run.source_queries or any(step.kind == "candidate" for step in run.steps)
     if kind == "undecided":
         parts.append("The attack did not finish, so this is no win for the model.")
+    elif kind == "meaning_changed":
+        parts.append("An entailment model finds that the new text says something else, so the new answer may be right.")
     elif kind == "held" and run.stop == "flip":
         parts.append("The attacker saw a flip and stopped, but that draw was luck.")
+    elif kind == "held" and ATTACKERS[comparison.attacker].searches and not tried:
+        parts.append("The attack found no edit that it was allowed to try.")
     elif kind == "held":
         parts.append(ATTACKERS[comparison.attacker].gave_up)
     elif kind == "unstable":
         parts.append("Too close to call.")
     if run.draws > 1:
         parts.append(f"Asked afresh, it was fooled in {run.fooled_draws} of {run.draws} draws.")
-    elif kind == "fooled":
+    elif run.verdict == "fooled":
         parts.append(f"Its answer went from {run.label} to {run.final_answer}.")
     return " ".join(parts)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import gradio as gr
 
-from hwdemo.attacks import ATTACKERS, ATTACKS
+from hwdemo.attacks import ATTACKERS, ATTACKS, EDIT_RULES
 from hwdemo.comparison import Request
 from hwdemo.comparison.warm_up import default_models, served_tasks
 from hwdemo.core import Range, check_choice
@@ -14,7 +14,7 @@ from hwdemo.models import MODELS, Defence, all_settings, catalog
 from hwdemo.views import panels
 from hwdemo.web import content
 from hwdemo.web.common import INSTANT, Updates
-from hwdemo.web.examples import EXAMPLES
+from hwdemo.web.examples import EXAMPLES, FIRST_ATTACK
 from hwdemo.web.failures import explain
 from hwdemo.web.form import ALL, AS_TRAINED, NO_LABEL, SWITCH, Form, from_link, to_requests
 
@@ -114,14 +114,21 @@ class Controls:
             )
 
     def _lay_out_attack(self) -> None:
-        choices, first = [(attack.title, name) for name, attack in ATTACKS.items()], next(iter(ATTACKS.values()))
+        choices = [*((attack.title, name) for name, attack in ATTACKS.items()), ("All", ALL)]
         self._add(
             "attack",
             gr.Radio,
-            choices=[*choices, ("All", ALL)],
-            value=first.name,
+            choices=choices,
+            value=FIRST_ATTACK,
             label="Attack",
-            info=first.description,
+            info=ATTACKS[FIRST_ATTACK].description,
+        )
+        self._add(
+            "edits",
+            gr.Radio,
+            choices=[(rules.title, name) for name, rules in EDIT_RULES.items()],
+            label="Edits",
+            show_label=False,
         )
         with gr.Row():
             self.start = gr.Button("Attack", variant="primary", elem_id="start", scale=2, min_width=100)
@@ -171,7 +178,7 @@ class Controls:
         except Exception as error:
             text = {self.fields["text"]: form["text"]}
             return text | {self.error: panels.alert(f"This link could not be restored. {explain(error)}")}
-        checked = {name: getattr(request, name) for name in ("task", "attack", "attacker", "attacker_draws")}
+        checked = {name: getattr(request, name) for name in ("task", "attack", "attacker", "attacker_draws", "edits")}
         sliders = {name: value for name, value in request.settings.items() if not isinstance(value, bool)}
         return self._fill(form | checked | sliders | ({"attack": ALL} if others else {}))
 

@@ -1,19 +1,22 @@
 """The page's examples, written for it. For SNLI each is a hypothesis and its premise."""
 
+# Of the paper's three, this most often fools ORIG on scripts/benchmarks/reviews.csv with a text that keeps its meaning.
+FIRST_ATTACK = "textbugger"
+
 EXAMPLES: dict[str, list[tuple[str, str | None]]] = {
     "sst2": [
-        ("The plot drags and the jokes fall flat.", None),
-        ("The acting is solid and the story works.", None),
-        ("A smart thriller that keeps you guessing.", None),
-        ("The dialogue is clumsy and dull.", None),
-        ("Two hours of noise and no surprises.", None),
-        ("A charming film with a clever ending.", None),  # the defence loses this one
+        ("A stunning film that deserves every award.", None),
+        ("An outstanding thriller with a gripping finish.", None),
+        ("The music is loud and the plot is hard to follow.", None),
+        ("The jokes land and the two leads have real chemistry.", None),
+        ("A pleasant way to spend a rainy afternoon.", None),  # the defence loses this one and the next
+        ("A charming film with a clever ending.", None),
     ],
     "ag_news": [
-        ("Late goal sends the champions into the cup final.", None),
+        ("Coach resigns after a disappointing season.", None),
         ("Retail shares slide as holiday sales disappoint.", None),
         ("Space probe returns first pictures of a frozen moon.", None),
-        ("Rival leaders agree to a truce after border talks.", None),
+        ("Voters choose a new parliament in a tense election.", None),
     ],
     "snli": [
         ("A person is playing music.", "A woman plays the violin on a crowded bridge."),

@@ -5,6 +5,7 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 from hwdemo.attacks import ATTACKS
+from hwdemo.attacks.rules import PAPER
 from hwdemo.comparison import Request
 from hwdemo.comparison.request import parameters
 from hwdemo.core import Comparison, check_choice, check_number
@@ -54,6 +55,8 @@ def to_link(comparison: Comparison, every_attack: bool) -> str:
 def from_link(link: str) -> Form:
     given = dict(parse_qsl(link))
     form: Form = {name: given[name] for name in (*PLAIN_FIELDS, *all_settings()) if name in given}
+    if form:  # a link that names no rules was made when there were only the paper's
+        form.setdefault("edits", PAPER.name)
     if "models" in given:
         models = given["models"].split(",")
         form |= {"left": models[0], "right": models[-1]}

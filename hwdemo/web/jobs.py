@@ -45,7 +45,7 @@ def spread(cancel: Cancel, request: Request) -> Iterator[Spread]:
     """The first model's ranking, then the second's, each time with the next seed."""
     models = _start_models(request)
     plan, (first, second) = make_plan(request, models, budget=None, cancel=cancel), models.values()
-    if not plan.targets:
+    if not plan.moves.targets:
         raise InputError("There is no word to attack, so there is no ranking.")
     found = Spread(request.models[1], request.attack, plan.rank_targets(first, majority(_answers(first, request))), ())
     label = majority(_answers(second, request))

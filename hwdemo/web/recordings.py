@@ -32,7 +32,9 @@ def find(request: Request) -> Comparison | None:
     """The record of just this request, if it was made with these very checkpoints."""
     name = f"{request.task}.jsonl"
     files = [folder_for(request.checkpoints) / name, SHIPPED / name]
-    named = {name: getattr(request, name) for name in ("text", "task", "attack", "models", "premise", "checkpoints")}
+    named = {
+        name: getattr(request, name) for name in ("text", "task", "attack", "models", "premise", "edits", "checkpoints")
+    }
     if dict(request) != dict(Request(**named)):  # some other option is not at its default
         return None
     expected = list(_fingerprints(request.task, request.models, request.checkpoints).items())
@@ -41,7 +43,7 @@ def find(request: Request) -> Comparison | None:
         head = json.loads(first)
         if head["format_version"] == FORMAT_VERSION and list(head["checkpoints"].items()) == expected:
             for line in lines:
-                fields = json.loads(line)
-                if all(fields[key] == getattr(request, key) for key in ("text", "premise", "attack")):
+                fields = {"edits": Comparison.edits} | json.loads(line)
+                if all(fields[key] == getattr(request, key) for key in ("text", "premise", "attack", "edits")):
                     return open_record(line)
     return None

@@ -60,11 +60,11 @@ def _choose_job_runner() -> JobRunner:
 
 def _load_models(run_job: JobRunner, checkpoints: Path | None) -> None:
     """So that the first visitor does not wait. ZeroGPU lends no GPU without a visitor, so there nothing runs."""
-    from hwdemo.models.store import get_embedder
+    from hwdemo.models.store import get_helpers
 
     request = trial(served_tasks(checkpoints)[0], checkpoints)
     load_models(request)
-    get_embedder()
+    get_helpers().load_all()
     if run_job is run_here:
         last(run_here("race", Event(), request))
 
@@ -74,7 +74,7 @@ def serve(checkpoints: Path | None = None, queue: int = MOST_WAITING) -> None:
     page = Page(scheduler, checkpoints)
     launch(page)
     try:
-        print("Loading the models. The first start downloads BERT and MiniLM, about 530 MB.", flush=True)
+        print("Loading the models. The first start downloads BERT, MiniLM and a DeBERTa, about 820 MB.", flush=True)
         _load_models(scheduler.run_job, checkpoints)
         gc.freeze()  # or a full collection of the libraries' objects would stall a race now and then
         gc.enable()

@@ -9,13 +9,14 @@ import numpy as np
 import hwdemo
 from benchmarks.peers import Score
 from benchmarks.report import Figure, seconds, table
-from hwdemo.attacks import Plan
+from hwdemo.attacks import ATTACKS as ALL_ATTACKS
+from hwdemo.attacks import Plan, meaning
 from hwdemo.attacks.victim import Victim
 from hwdemo.core import Input
 from hwdemo.core.limits import MAX_PIECES
 from hwdemo.experiments.reports.paper import ATTACKS
 from hwdemo.models.classifier import Classifier
-from hwdemo.models.store import get_embedder
+from hwdemo.models.store import get_helpers
 
 WRAPPED_SENTENCES = 3
 TAIL_SENTENCES = 40
@@ -43,7 +44,7 @@ def against_wrapper(orig: Classifier, wrapper: Score, texts: list[str]) -> list[
         times, queries = np.zeros(2), np.zeros(2)
         for text, label in zip(texts, labels, strict=True):
             for side in range(2):
-                plan = Plan(text, attack, get_embedder())
+                plan = Plan(text, attack, get_helpers())
                 state = plan.new_state(orig.start(), lambda: None)
                 state.victim = Unaided(wrapper) if side else state.victim
                 times[side] += seconds(plan.search, state, label)
@@ -54,15 +55,31 @@ def against_wrapper(orig: Classifier, wrapper: Score, texts: list[str]) -> list[
     return [(f"times faster than through the wrapper: {' / '.join(ATTACKS.values())}", " / ".join(gains))]
 
 
+def _fresh(text: str, attack: str, edits: str) -> float:
+    """The seconds of a comparison whose text is new to the process."""
+    forget()
+    return seconds(hwdemo.compare, text, attack=attack, edits=edits)
+
+
+def forget() -> None:
+    meaning.fitting_synonyms.cache_clear()
+    meaning.texts_agree.cache_clear()
+
+
 def comparisons(float32: Score, short: list[str], texts: list[str]) -> list[Figure]:
     single = median(seconds(float32, [text]) for text in short)
-    times = [median(seconds(hwdemo.compare, text, attack=attack) for text in short) for attack in ATTACKS]
-    tail = [seconds(hwdemo.compare, t, attack=a) for t, a in zip(texts[:TAIL_SENTENCES], itertools.cycle(ATTACKS))]
+    paper, times = (
+        [median(_fresh(text, attack, edits) for text in short) for attack in ALL_ATTACKS]
+        for edits in ("paper", "meaning")
+    )
+    names = " / ".join(attack.title for attack in ALL_ATTACKS.values())
+    tail = [_fresh(t, a, "meaning") for t, a in zip(texts[:TAIL_SENTENCES], itertools.cycle(ATTACKS))]
     return [
         (
-            f"a comparison of 8 to 14 words, in single float32 queries of {1000 * single:.0f} ms, by attack",
+            f"a comparison of 8 to 14 words, in single float32 queries of {1000 * single:.0f} ms: {names}",
             " / ".join(f"{time / single:.0f}" for time in times),
         ),
+        ("the same against the paper's edits", " / ".join(f"{ratio:.2f}" for ratio in np.divide(times, paper))),
         ("the same in seconds", " / ".join(f"{time:.2f}" for time in times)),
         (f"95th percentile over {len(tail)} validation sentences", f"{np.percentile(tail, 95):.1f} s"),
     ]
@@ -74,7 +91,10 @@ def scaling(orig: Classifier, texts: list[str]) -> None:
     for limit in (16, 32, 64, MAX_PIECES):
         candidates = (" ".join(words[:count]) for count in range(limit, 0, -1))
         text = next(text for text in candidates if len(orig.pieces.encode(Input(text))) <= limit)
-        pieces, runs = len(orig.pieces.encode(Input(text))), hwdemo.compare(text, attack="textbugger").runs
+        pieces, runs = (
+            len(orig.pieces.encode(Input(text))),
+            hwdemo.compare(text, attack="textbugger", edits="paper").runs,
+        )
         row = [str(pieces)]
         for run in runs:
             scored = run.queries + 2 * run.draws
@@ -89,4 +109,4 @@ def scaling(orig: Classifier, texts: list[str]) -> None:
         "seconds",
         "µs a text and token",
     ]
-    table("TextBugger as the text grows; texts are queries and fresh draws", head, rows)
+    table("TextBugger with the paper's edits as the text grows; texts are queries and fresh draws", head, rows)

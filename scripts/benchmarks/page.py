@@ -9,6 +9,7 @@ from gradio_client import Client
 from playwright.sync_api import Page
 
 import hwdemo
+from benchmarks.attacks import forget
 from benchmarks.report import Figure
 from benchmarks.server import started, visited
 
@@ -62,6 +63,7 @@ def _races(page: Page, texts: list[str]) -> list[Figure]:
     _race(page, "a warm-up")
     firsts, slowdowns, delays = [], [], []
     for text in texts:
+        forget()
         alone = sum(run.seconds for run in hwdemo.compare(text, attack="pwws").runs)
         first, last, attached = _race(page, text)
         firsts.append(first / 1000)

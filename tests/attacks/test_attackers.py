@@ -10,11 +10,12 @@ import pytest
 from toys import UNKNOWN, Toy, alike, attack
 
 from hwdemo import InputError
-from hwdemo.attacks import ATTACKS, Plan
+from hwdemo.attacks import Plan
 from hwdemo.attacks.attackers import NAGS
 from hwdemo.core import Target
 from hwdemo.core.diagnostics import Spread
 from hwdemo.core.draws import Cached
+from hwdemo.experiments.reports.paper import ATTACKS
 from hwdemo.text.thesaurus import read_thesaurus
 
 TEXT = "A funny story, and I loved the good cast: wonderful work."

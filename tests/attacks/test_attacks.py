@@ -12,9 +12,9 @@ import pytest
 from greenlet import getcurrent
 from hypothesis import given
 from hypothesis import strategies as st
-from toys import UNKNOWN, Toy, alike, attack, rebuild
+from toys import UNKNOWN, Alike, Toy, alike, attack, rebuild
 
-from hwdemo.attacks import ATTACKS, Plan, open_attack
+from hwdemo.attacks import Plan, open_attack
 from hwdemo.attacks.lane import judge
 from hwdemo.attacks.race import race
 from hwdemo.attacks.state import HIDDEN, EditState
@@ -28,7 +28,7 @@ TEXT = "A funny story, and I loved the good cast: wonderful work."
 LONG = "The good cast gives this small, funny story a warm heart, and I loved the quiet music in the last long scene."
 LOOPS = {"textfooler": open_attack.TextFooler, "textbugger": open_attack.TextBugger, "pwws": open_attack.PWWS}
 
-every_attack = pytest.mark.parametrize("name", ATTACKS)
+every_attack = pytest.mark.parametrize("name", LOOPS)
 
 
 @pytest.fixture
@@ -165,11 +165,12 @@ def test_textfooler_says_when_its_first_draw_misled_it():
 
 
 def test_textfooler_keeps_no_dissimilar_candidate_in_a_long_text():
-    def unrelated(texts):
-        return np.eye(100)[: len(texts)]
+    class Unrelated(Alike):
+        def embed(self, texts):
+            return np.eye(100)[: len(texts)]
 
     assert attack(Toy(), LONG, "textfooler").edits
-    assert not attack(Toy(), LONG, "textfooler", embed=unrelated).edits
+    assert not attack(Toy(), LONG, "textfooler", helpers=Unrelated()).edits
 
 
 def test_a_word_split_in_two_is_one_modified_word():

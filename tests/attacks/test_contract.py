@@ -8,7 +8,7 @@ from threading import Event
 import pytest
 from toys import SWAP_ALL, Toy, alike, attack, rebuild
 
-from hwdemo.attacks import ATTACKERS, ATTACKS, Constraint, Plan
+from hwdemo.attacks import ATTACKERS, ATTACKS, EDIT_RULES, Constraint, Plan
 from hwdemo.attacks.race import race
 from hwdemo.core.draws import Cached
 
@@ -17,16 +17,19 @@ TEXT = "A funny story, and I loved the GOOD cast: wonderful work."
 pytestmark = [
     pytest.mark.parametrize("name", [*ATTACKS, SWAP_ALL.name]),
     pytest.mark.parametrize("attacker", ATTACKERS),
+    pytest.mark.parametrize("edits", EDIT_RULES),
 ]
 
 
 @pytest.fixture
-def run(name, attacker, monkeypatch):
+def run(name, attacker, edits, monkeypatch):
     monkeypatch.setitem(ATTACKS, SWAP_ALL.name, SWAP_ALL)
 
     def run(model=None, bias=6, **options):
         model, source = model or Toy(bias, noise=0.5, ripple=0.2), Toy(bias, ripple=0.2)
-        return replace(attack(model, TEXT, name, attacker=attacker, source=source, draws=2, **options), seconds=0)
+        return replace(
+            attack(model, TEXT, name, attacker=attacker, edits=edits, source=source, draws=2, **options), seconds=0
+        )
 
     return run
 
@@ -51,8 +54,8 @@ def test_the_seed_decides_the_run_whatever_is_cached_and_whatever_other_threads_
     assert random.getstate() == state
 
 
-def test_stop_allows_no_further_query(run, name, attacker):
-    plan = Plan(TEXT * 2, name, alike, cancel=Event(), attacker=attacker, source=Toy(bias=6))
+def test_stop_allows_no_further_query(run, name, attacker, edits):
+    plan = Plan(TEXT * 2, name, alike, cancel=Event(), attacker=attacker, edits=edits, source=Toy(bias=6))
     asked = 0
     for (state,) in race({"reg_as": Toy(bias=6, noise=0.1)}, plan):
         if not asked and (asked := state.queries + state.source_queries):
@@ -65,7 +68,7 @@ def test_the_edits_give_the_text_that_is_judged(run, bias):
     model = Toy(bias, noise=0.5, ripple=0.2)
     done = run(model, bias)
     assert rebuild(TEXT, done.edits) == done.final_text == model.scored[-1]
-    assert {edit.start for edit in done.edits} <= {target.start for target in done.ranking}
+    assert {edit.start for edit in done.edits if not edit.article} <= {target.start for target in done.ranking}
 
 
 def test_constraints_hold(run, name, monkeypatch):
@@ -73,7 +76,7 @@ def test_constraints_hold(run, name, monkeypatch):
         def protects(self, text, word):
             return word.key == "wonderful"
 
-        def allows(self, state, index, key):
+        def allows(self, moves, index, key):
             return "e" not in key
 
     monkeypatch.setitem(ATTACKS, name, replace(ATTACKS[name], constraints=(*ATTACKS[name].constraints, Picky())))

@@ -43,8 +43,9 @@ def compare(text, attack, **options):
     ],
 )
 def test_only_words_are_targets(attack, text, targets):
-    for run in compare(text, attack).runs:
+    for run in compare(text, attack, edits="paper").runs:
         assert [target.word for target in sorted(run.ranking, key=lambda target: target.start)] == targets
+    assert all({target.word for target in run.ranking} <= set(targets) for run in compare(text, attack).runs)
 
 
 @pytest.mark.parametrize("text", ["it is what it is", "?!?!", "___", "🙂🙂", "\u200b"])

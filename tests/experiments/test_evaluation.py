@@ -105,8 +105,9 @@ def test_results_of_other_data_checkpoints_or_settings_are_kept_apart(evaluate, 
         ["--budget", "3"],
     ]
     others += [["--set", "top_k=2"], ["--attacker", "nagging"], ["--probe", "mask"], ["--synonyms", "own.json"]]
+    others += [["--edits", "meaning"]]
     assert [setups(), setups("--limit", "4"), setups("--set", "top_k=5")] == [1, 1, 1]
-    assert [setups(*options) for options in others] == list(range(2, 11))
+    assert [setups(*options) for options in others] == list(range(2, 12))
     assert evaluate("--attacks", "textbugger", "--limit", "3")[0]["n"] == 3
     assert not any("film" in file.read_text() for file in Path("runs/results").rglob("*.json*"))
 

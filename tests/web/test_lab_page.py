@@ -11,6 +11,7 @@ import hwdemo
 from hwdemo.cli import main
 from hwdemo.experiments.reports.measured import Measured
 from hwdemo.views import wording
+from hwdemo.web.examples import EXAMPLES
 
 TEXT = "A smart thriller that keeps you guessing."
 
@@ -39,6 +40,7 @@ def test_inside_shows_the_draws_that_predict_gives(page):
 
 def test_the_spread_of_ranks_repeats_the_races_ranking(page):
     page.locator("#text textarea").fill(TEXT)
+    page.get_by_label("TextFooler", exact=True).check()
     open_tab(page, "Hidden targets?")
     press(page, "Rank the words")
     expect(page.locator("#spread-figures")).to_contain_text("10 of 10 times")
@@ -52,7 +54,7 @@ def test_the_spread_of_ranks_repeats_the_races_ranking(page):
 
 def test_a_text_edited_by_hand_gets_both_models_answers(page):
     open_tab(page, "Edit by hand")
-    expect(page.get_by_label("Your edit")).to_have_value("The plot drags and the jokes fall flat.")
+    expect(page.get_by_label("Your edit")).to_have_value(EXAMPLES["sst2"][0][0])
     page.get_by_label("Your edit").fill("A wonderful film.")
     press(page, "Ask both")
     votes = sum(answer["positive"] > 0.5 for answer in hwdemo.predict(["A wonderful film."] * 32, seed=0))
@@ -115,7 +117,7 @@ def test_a_visitors_rows_are_attacked_or_refused_with_their_number(page):
 def test_your_rows_scores_as_evaluate_does_and_counts_the_undecided(page, tmp_path, capsys):
     rows = "text,label\nsuperb,1\nA warm and very clever film that I would gladly see twice,1\nso dull,0\nit is,1\n"
     (tmp_path / "a.csv").write_text(rows)
-    options = ["--attacks", "textbugger", "--budget", "10", "--out", str(tmp_path), "--json"]
+    options = ["--attacks", "textbugger", "--budget", "10", "--edits", "meaning", "--out", str(tmp_path), "--json"]
     assert main(["evaluate", "--data", str(tmp_path / "a.csv"), *options]) == 0
     open_more(page)
     page.get_by_label("Budget").fill("10")

@@ -9,7 +9,7 @@ from visiting import MARKUP, PATIENCE, REVIEW, connect, counters, finish, open_m
 
 import hwdemo
 from hwdemo.web.content import TASK_LABELS, TEXT_LABELS
-from hwdemo.web.examples import EXAMPLES
+from hwdemo.web.examples import EXAMPLES, FIRST_ATTACK
 
 
 def wait_for_live_counters(page):
@@ -55,9 +55,9 @@ def test_closing_the_tab_ends_the_worker(page, slow_batches):
     assert scored < hwdemo.compare(REVIEW * 3, models=["orig"]).runs[0].ranking_queries
 
 
-def test_all_three_end_in_a_table_and_markup_stays_text(page):
+def test_all_attacks_end_in_a_table_and_markup_stays_text(page):
     start(page, MARKUP, "All")
-    expect(page.locator(".hw-summary tbody th")).to_have_text(["TextFooler", "TextBugger", "PWWS"])
+    expect(page.locator(".hw-summary tbody th")).to_have_text(["TextFooler", "TextBugger", "PWWS", "Beam"])
     page.locator("#shown").get_by_label("TextBugger").check()
     expect(page.locator(".hw-race")).to_have_attribute("data-attack", "textbugger")
     as_typed = """sentence => {
@@ -96,7 +96,7 @@ def test_another_task_has_its_own_boxes_and_examples(page, task):
     expect(page.locator("#premise textarea:visible")).to_have_count(int(bool(premise)))
     press(page, "Attack")
     finish(page)
-    assert counters(page) == [run.queries for run in hwdemo.compare(text, task, "textfooler", premise=premise).runs]
+    assert counters(page) == [run.queries for run in hwdemo.compare(text, task, FIRST_ATTACK, premise=premise).runs]
     expect(page.locator("#do-replay")).to_be_in_viewport(ratio=0.99)
 
 

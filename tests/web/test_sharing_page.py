@@ -67,6 +67,15 @@ def test_the_text_is_in_no_later_requests_address(visit, address, link):
     assert "secret" in page.url and not [url for url in addresses if "secret" in url]
 
 
+def test_a_link_that_names_no_edit_rules_has_the_papers(visit, address):
+    expect(visit(address).get_by_label("Keep the meaning")).to_be_checked()
+    page = visit(f"{address}?text=The+music+is+amazing.&attack=pwws")
+    expect(page.get_by_label("As in the paper")).to_be_checked()
+    press(page, "Attack")
+    finish(page)
+    assert counters(page) == [run.queries for run in hwdemo.compare("The music is amazing.", edits="paper").runs]
+
+
 def test_a_bad_link_keeps_its_text_and_names_the_cause(visit, address):
     page = visit(f"{address}?text=kept&models=../orig")
     expect(page.get_by_role("alert")).to_contain_text("Unknown model '../orig'")

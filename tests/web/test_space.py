@@ -21,6 +21,7 @@ from hwdemo.cli import main
 from hwdemo.comparison import Request
 from hwdemo.models import BASE
 from hwdemo.models.embedder import MINILM
+from hwdemo.models.entailment import DEBERTA
 from hwdemo.web import jobs
 from hwdemo.web.zero_gpu import on_zero_gpu
 
@@ -84,7 +85,7 @@ def test_the_front_matter_fits_the_code():
     card = RepoCard.load(ROOT / "README.md").data
     assert (card["sdk"], card["python_version"]) == ("gradio", "3.12") and (ROOT / card["app_file"]).exists()
     assert f"gradio>={card['sdk_version']}" in (ROOT / "requirements.txt").read_text()
-    assert [entry.split()[0] for entry in card["preload_from_hub"]] == [BASE, MINILM]
+    assert [entry.split()[0] for entry in card["preload_from_hub"]] == [BASE, MINILM, DEBERTA]
     assert len(card["short_description"]) <= 60
 
 

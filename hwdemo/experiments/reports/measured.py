@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from hwdemo.comparison import Request
+from hwdemo.comparison import Options
 from hwdemo.core import Settings, shipped
 from hwdemo.experiments.results import Outcomes, Setup, read_all
 from hwdemo.experiments.summary import Estimate, Result, estimate, summarise
@@ -14,7 +14,9 @@ from hwdemo.models import MODELS, BertEntry
 from hwdemo.text.thesaurus import WORDNET
 
 SHIPPED = shipped("results")
-_DEFAULTS = {name: Request.model_fields[name].default for name in ("attacker", "probe", "budget", "settings")}
+_DEFAULTS = {"attacker": "standard"} | {
+    name: value for name, value in Options() if name in ("probe", "budget", "settings", "edits")
+}
 
 Scores = Mapping[int, float]  # row -> its score under one rule
 

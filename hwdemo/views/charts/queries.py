@@ -55,7 +55,9 @@ def _traces(text: str, run: Run) -> list[Part]:
     colour = MODELS[run.model].colour
     confidence = [step.probabilities[run.label or ""] for step in run.steps]
     kept = sorted(
-        (_shown_by(run, edit), f"{plain(edit.before)} → {plain(edit.after)}") for edit in run.edits if run.steps
+        (_shown_by(run, edit), f"{plain(edit.before)} → {plain(edit.after)}")
+        for edit in run.edits
+        if run.steps and not edit.article
     )
     return [
         {

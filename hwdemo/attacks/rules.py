@@ -1,0 +1,41 @@
+"""The sets of edit rules, which hold for every attack and attacker."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from hwdemo.attacks.constraints import Constraint, SameMeaning
+from hwdemo.attacks.moves import Moves
+from hwdemo.core import Registry, lazy
+
+
+@dataclass(frozen=True)
+class EditRules:
+    name: str
+    title: str
+    description: str
+    synonyms: Callable[[Moves], dict[int, list[str]]]  # by the word's number
+    constraints: tuple[Constraint, ...] = ()
+    most_percent: int = 100  # of the words that may change
+    articles_agree: bool = False
+
+    def most_changes(self, words: int) -> int:
+        """Two words always may."""
+        return max(2, self.most_percent * words // 100)
+
+
+MEANING = EditRules(
+    "meaning",
+    "Keep the meaning",
+    "Only synonyms that fit and typos that a reader reads through, in at most 30% of the words.",
+    lazy("hwdemo.attacks.candidates:this_sense"),
+    (SameMeaning(),),
+    most_percent=30,
+    articles_agree=True,
+)
+PAPER = EditRules(
+    "paper",
+    "As in the paper",
+    "Any sense of any word, and any typo, which often changes what the text means.",
+    lazy("hwdemo.attacks.candidates:any_sense"),
+)
+EDIT_RULES = Registry(MEANING, PAPER)

@@ -1,0 +1,179 @@
+"""The rules that keep a text's meaning: on the shipped models, and over generated texts on toy ones."""
+
+import re
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from rapidfuzz.distance import OSA
+from toys import Alike, Toy, attack, rebuild
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+import hwdemo
+from hwdemo.attacks import ATTACKERS, ATTACKS, Plan
+from hwdemo.attacks.meaning import keeps_meaning
+from hwdemo.cli import main
+from hwdemo.comparison import open_record
+from hwdemo.core import Edit
+from hwdemo.models.entailment import DEBERTA
+from hwdemo.models.store import get_helpers
+from hwdemo.text.typos import is_readable_typo
+from hwdemo.text.words import split_words
+from hwdemo.views import exports, panels, wording
+
+every_attack = pytest.mark.parametrize("name", ATTACKS)
+
+
+def offered(text):
+    """Each word that may change, and its synonyms."""
+    moves = Plan(text, "pwws", get_helpers(), edits="meaning").moves
+    return {moves.words[i].text: moves.candidates(i) for i in moves.targets}
+
+
+@pytest.mark.parametrize(
+    ("text", "word", "wrong", "right"),
+    [
+        ("The photography is amazing.", "amazing", {"awful", "terrible"}, "incredible"),
+        ("The plot was dull and the acting was awful.", "awful", {"terrific", "amazing", "awesome"}, "terrible"),
+        ("The middle drags and the gags fall flat.", "drags", {"pulls", "hauls"}, None),
+        ("The middle drags and the gags fall flat.", "flat", {"unconditional", "level"}, None),
+        ("The town is rich and the characters feel real.", "characters", {"graphemes", "character references"}, None),
+        ("The town is rich and the characters feel real.", "feel", {"palpate", "finger"}, "seem"),
+    ],
+)
+def test_a_replacement_has_the_sense_that_the_word_has_here(text, word, wrong, right):
+    found = offered(text)[word]
+    assert wrong.isdisjoint(found) and (right is None or right in found)
+
+
+@pytest.mark.parametrize(
+    ("text", "targets"),
+    [
+        ("It is never tense and hardly funny.", ["tense", "funny"]),
+        (
+            "Liked it, read https://example.org/good-film/notes or good.films@example.org #superb @glad",
+            ["Liked", "read"],
+        ),
+        ("Diane Lane shines in Rome.", ["shines"]),
+        ("a fine turn by streep , with Grant as her friend", ["fine", "turn", "friend"]),
+        ("if they 're tired , ca n't sleep , do n't watch", ["tired", "sleep", "watch"]),
+    ],
+)
+def test_negations_addresses_names_and_halves_of_contractions_stay(text, targets):
+    assert list(offered(text)) == targets
+
+
+@every_attack
+def test_an_article_agrees_and_is_no_changed_word(name):
+    class Picky(Toy):
+        def logit(self, text):
+            return -3 if "superb" in text else 3 if "excellent" in text else 4
+
+    run = attack(Picky(), "An excellent few", name, Alike(["superb"]), edits="meaning")
+    assert (run.final_text, run.verdict) == ("A superb few", "fooled")
+    assert (run.perturbation.changed_words, run.perturbation.modification_rate) == (1, 1 / 3)
+
+
+@pytest.mark.parametrize(
+    ("word", "typo", "readable"),
+    [
+        ("beautifully", "beautifuly", True),
+        ("written", "wirtten", True),
+        ("good", "go od", True),
+        ("written", "eritten", False),
+        ("written", "wtitren", False),
+        ("written", "wrirren", False),
+        ("good", "gold", False),
+        ("songs", "snogs", False),
+        ("fun", "fnu", False),
+        ("notable", "not able", False),
+    ],
+)
+def test_a_typo_is_one_slip_that_a_reader_reads_through(word, typo, readable):
+    assert is_readable_typo(word, typo) == readable
+
+
+@every_attack
+def test_a_reversal_never_gets_through_even_from_the_users_own_synonyms(name):
+    own = {"amazing": ["awful"]}
+    (run,) = hwdemo.compare("The music is amazing.", attack=name, models=["orig"], synonyms=own).runs
+    assert "awful" not in {step.after for step in run.steps} and run.meaning_kept
+
+
+@every_attack
+def test_a_hypothesis_keeps_its_meaning_and_the_premise_is_untouched(name):
+    text, premise = "A person is making music outdoors.", "A woman plays the violin on a bridge."
+    comparison = hwdemo.compare(text, "snli", name, ["orig"], premise)
+    assert comparison.premise == premise and keeps_meaning(text, comparison.runs[0].edits, get_helpers())
+    assert any(step.kind == "candidate" for step in comparison.runs[0].steps)
+
+
+class Suspicious(Alike):
+    """Finds that two synonyms together change the meaning, which neither does alone."""
+
+    def entail(self, pairs):
+        return np.array([not all(word in " ".join(pair).lower() for word in ("nice", "fine")) for pair in pairs])
+
+
+FIXED = ["never", "hardly", "Meg Ryan", "www.good.com/film", "@loved", "#funny", "do n't", "3.50"]
+FREE = ["good", "wonderful", "Funny", "loved", "story", "an excellent", "a dull", "the", "and", ","]
+
+
+@every_attack
+@given(
+    parts=st.lists(st.sampled_from(FIXED + FREE * 2), min_size=1, max_size=16),
+    attacker=st.sampled_from(list(ATTACKERS)),
+    seed=st.integers(0, 99),
+)
+def test_the_rules_hold_for_any_text_and_attacker(name, parts, attacker, seed):
+    text, helpers = " ".join(parts), Suspicious(["nice", "fine", "agreeable", "never"])
+    options = {"attacker": attacker, "seed": seed, "edits": "meaning", "draws": 1}
+    run = attack(Toy(bias=4, noise=0.3, ripple=1), text, name, helpers, source=Toy(bias=4, ripple=1), **options)
+    changed = [edit for edit in run.edits if not edit.article]
+    assert rebuild(text, run.edits) == run.final_text and run.meaning_kept
+    assert not ("nice" in run.final_text.lower() and "fine" in run.final_text.lower())
+    assert len(changed) == run.perturbation.changed_words <= max(2, 0.3 * len(split_words(text)))
+    assert all(run.final_text.count(part) == text.count(part) for part in FIXED)
+    for edit in changed:
+        typo = OSA.distance(edit.before, edit.after) == 1
+        assert not typo or (edit.after[0] == edit.before[0] and len(edit.before) > 3)
+    assert not re.search(r"\ba [aeio]|\ban [^aeiouh]", run.final_text.lower())
+
+
+def test_under_the_papers_rules_a_flip_that_changes_the_meaning_is_called_that(capsys, tmp_path):
+    (own := tmp_path / "own.json").write_text('{"amazing": ["awful"]}')
+    comparison = hwdemo.compare("The music is amazing.", models=["orig"], synonyms=own, edits="paper")
+    (run,) = comparison.runs
+    assert (run.final_text, run.verdict, run.meaning_kept) == ("The music is awful.", "fooled", False)
+    assert (
+        main(["attack", "The music is amazing.", "--models", "orig", "--synonyms", str(own), "--edits", "paper"]) == 0
+    )
+    for shown in (panels.race(comparison), capsys.readouterr().out):
+        assert "the meaning changed" in shown and "Fooled" not in shown
+
+
+def test_a_record_without_rules_or_a_check_has_the_papers_and_keeps_its_verdict():
+    comparison = hwdemo.compare(
+        "The music is amazing.", models=["orig"], synonyms={"amazing": ["awful"]}, edits="paper"
+    )
+    stored = re.sub(r',\s*"(edits": "paper"|meaning_kept": false)', "", exports.to_json(comparison))
+    opened = open_record(stored)
+    assert "paper" not in stored and opened.edits == "paper"
+    assert wording.headline(opened, opened.runs[0]).startswith("Fooled")
+
+
+def test_the_check_reads_through_slight_typos_only():
+    def kept(after):
+        return keeps_meaning("It is a good film.", [Edit(8, 12, "good", after)], get_helpers())
+
+    assert [kept("go od"), kept("great"), kept("bad"), kept("hood")] == [True, True, False, False]
+
+
+def test_our_deberta_is_transformers():
+    pairs = [("A dog runs.", "An animal moves."), ("A dog runs.", "A dog sleeps."), ("a sad story " * 60, "sad")]
+    inputs = AutoTokenizer.from_pretrained(DEBERTA)(pairs, padding=True, return_tensors="pt")
+    with torch.no_grad():
+        expected = AutoModelForSequenceClassification.from_pretrained(DEBERTA)(**inputs).logits.softmax(-1)[:, 1]
+    assert get_helpers().entail(pairs) == pytest.approx(expected.numpy(), abs=0.08)
