@@ -2,8 +2,8 @@
 
 from itertools import islice
 
-from hwdemo.attacks.meaning import fitting_synonyms
 from hwdemo.attacks.moves import Moves
+from hwdemo.attacks.senses import fitting_synonyms
 from hwdemo.text import synonyms as wordnet
 from hwdemo.text.grammar import tag_words
 from hwdemo.text.typos import readable_typos

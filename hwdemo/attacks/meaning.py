@@ -1,86 +1,12 @@
-"""Which synonyms keep a text's meaning, and whether an edited text has kept it."""
+"""Whether an edited text still says the same."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
-from more_itertools import map_reduce
-
-from hwdemo.attacks.open_attack import STOP_WORDS
 from hwdemo.core import Edit, Helpers, apply_edits
-from hwdemo.core.model import Gap
-from hwdemo.text.articles import article_for, find_articles
-from hwdemo.text.grammar import Tag, inflect, lemmas, readings, tag_words
-from hwdemo.text.lexicon import Close, close_words, is_offensive, is_phrase
-from hwdemo.text.protected import NEGATIONS
-from hwdemo.text.thesaurus import Thesaurus
 from hwdemo.text.typos import is_readable_typo
-from hwdemo.text.words import Word, gaps_after, split_words, written
 
 ENTAILMENT = 0.8  # the least probability, in each direction
-ONE_WORD_ENTAILMENT = 0.85  # the same, for one replacement in its context
-BARE_ENTAILMENT = 0.45  # the same, for the two words alone: a context can hide `awful` becoming `terrific`
-CONTEXT_WORDS = 10  # on each side of a word, for judging one replacement
-MOST_SYNONYMS = 32  # of one word, that are judged
-
-
-ANY = float("inf")
-GUESSES = 600
-
-
-class Fit(NamedTuple):
-    """One way for a replacement to qualify: its places among the language model's guesses, and a shared sense."""
-
-    hinted: float  # the last place that will do, when the model has read the word
-    blind: float = ANY  # the same, when it has not: that tests whether the phrase is usual
-    ours: int = 0  # the least percentage of the word's uses that have the shared sense; with 0, WordNet has no say
-    theirs: int = 0  # the same for the replacement
-    synonym: bool = False  # whether a merely similar adjective will not do
-
-    def admits(self, close: Close, hinted: float, blind: float) -> bool:
-        shared = close.ours >= self.ours and close.theirs >= self.theirs and (close.synonym or not self.synonym)
-        return shared and hinted <= self.hinted and blind <= self.blind
-
-
-# Chosen on SST-2's validation rows. A verb is the likeliest to spoil a sentence, and an adjective the least.
-FITS = {
-    "verb": (Fit(25, 25), Fit(4, 100), Fit(30, 100, 3, 3), Fit(600, ANY, 70, 80)),
-    "noun": (Fit(25, 40), Fit(4), Fit(30, 300, 8, 8), Fit(100, ANY, 70, 80)),
-    "adv": (Fit(40, 80), Fit(15), Fit(200, 300, 50, 50)),
-    "adj": (
-        Fit(150, 400),
-        Fit(40),
-        Fit(200, ANY, 5, 5),
-        Fit(600, ANY, 25, 50),
-        Fit(ANY, ANY, 40, 30, synonym=True),
-        Fit(ANY, ANY, 85, 60),
-    ),
-}
-
-
-@lru_cache(maxsize=512)
-def fitting_synonyms(
-    text: str, targets: tuple[int, ...], thesaurus: Thesaurus | None, helpers: Helpers
-) -> dict[int, list[str]]:
-    """For each target, the replacements that fit its place and sense and pass the entailment check, best first."""
-    words = split_words(text)
-    gaps, articles = gaps_after(text, words), find_articles(text, words)
-    free = [i for i in targets if not _is_bound(words, gaps, i)]
-    if thesaurus:
-        options = {i: thesaurus.entries.get(words[i].key, []) for i in free}
-    else:
-        tags = tag_words([word.key for word in words], gaps)
-        options = _fitting(text, words, {i: tags[i] for i in free if tags[i].pos in FITS}, articles, helpers)
-    trials = [
-        (i, key) for i, keys in options.items() for key in keys[:MOST_SYNONYMS] if NEGATIONS.isdisjoint(key.split())
-    ]
-    pairs = []
-    for i, key in trials:
-        before, after = _context(text, words, i)
-        agreeing = _with_article(before, words, i, article_for(key)) if i - 1 in articles else before
-        pairs.append((before + words[i].text + after, agreeing + written(words[i], key) + after))
-    return _passing(trials, pairs, ONE_WORD_ENTAILMENT, helpers)
 
 
 def keeps_meaning(text: str, edits: Sequence[Edit], helpers: Helpers) -> bool:
@@ -92,78 +18,3 @@ def keeps_meaning(text: str, edits: Sequence[Edit], helpers: Helpers) -> bool:
 @lru_cache(maxsize=512)
 def texts_agree(first: str, second: str, helpers: Helpers) -> bool:
     return bool(helpers.entail([(first, second), (second, first)]).min() >= ENTAILMENT)
-
-
-def _passing(
-    trials: list[tuple[int, str]], pairs: list[tuple[str, str]], least: float, helpers: Helpers
-) -> dict[int, list[str]]:
-    """By word, the replacements whose pair of texts entail each other. Only one that passes is tried the other way."""
-    passed = list(range(len(pairs)))
-    for first, second in ((0, 1), (1, 0)):
-        answers = helpers.entail([(pairs[i][first], pairs[i][second]) for i in passed]) if passed else ()
-        passed = [i for i, probability in zip(passed, answers, strict=True) if probability >= least]
-    return dict(map_reduce(passed, lambda i: trials[i][0], lambda i: trials[i][1]))
-
-
-def _fitting(
-    text: str, words: list[Word], tags: dict[int, Tag], articles: list[int], helpers: Helpers
-) -> dict[int, list[str]]:
-    asked = []
-    for i in tags:
-        before, after = _context(text, words, i)
-        # After an article, the model guesses only words that suit it. So ask once for each article.
-        for article in ("a", "an") if i - 1 in articles else (None,):
-            start = _with_article(before, words, i, article) if article else before
-            asked += [(i, article, Gap(start, after, hint)) for hint in (before + words[i].text + after, None)]
-    ranks: defaultdict[tuple[int, bool], dict[str, int]] = defaultdict(dict)
-    for (i, article, gap), guesses in zip(asked, helpers.guess([gap for *_, gap in asked], GUESSES), strict=True):
-        step = 3 if article == "an" and words[i - 1].key == "a" else 1  # far fewer words follow `an`
-        suiting = {word: step * rank for rank, word in enumerate(guesses, 1) if article in (None, article_for(word))}
-        ranks[i, gap.hint is None] |= suiting
-    trials = [
-        (i, key) for i, tag in tags.items() for key in _admitted(words[i].key, tag, ranks[i, False], ranks[i, True])
-    ]
-    return _passing(trials, [(words[i].key, key) for i, key in trials], BARE_ENTAILMENT, helpers)
-
-
-def _admitted(word: str, tag: Tag, hinted: dict[str, int], blind: dict[str, int]) -> list[str]:
-    def fits(close: Close) -> bool:
-        places = hinted.get(close.word, ANY), blind.get(close.word, ANY)
-        return close.word not in STOP_WORDS and any(fit.admits(close, *places) for fit in FITS[tag.pos])
-
-    guessed = filter(fits, (Close(other, 0, 0, False) for other in hinted))
-    found = [*filter(fits, close_words(word, tag)), *(c for c in guessed if _can_stand_for(word, tag, c.word))]
-    return sorted(dict.fromkeys(close.word for close in found), key=lambda other: hinted.get(other, ANY))
-
-
-def _can_stand_for(word: str, tag: Tag, other: str) -> bool:
-    """For a guess that WordNet does not vouch for: another word, of this part of speech and in this form."""
-    same_form = any(
-        found.pos == tag.pos and inflect(root, tag) == other
-        for found in readings(other)
-        for root in lemmas(other, found)
-    )
-    return same_form and other[:3] != word[:3] and not is_offensive(other)
-
-
-def _is_bound(words: list[Word], gaps: list[str], index: int) -> bool:
-    """Whether the word is part of a compound or a set phrase, where no synonym can stand."""
-    if any(gaps[i] in ("-", "‐") for i in (index - 1, index) if 0 <= i < len(words) - 1):
-        return True
-    spans = ((start, start + size) for size in (2, 3) for start in range(max(0, index - size + 1), index + 1))
-    return any(
-        end <= len(words) and set(gaps[start : end - 1]) == {" "} and is_phrase([w.key for w in words[start:end]])
-        for start, end in spans
-    )
-
-
-def _context(text: str, words: list[Word], index: int) -> tuple[str, str]:
-    start = words[index - CONTEXT_WORDS].start if index > CONTEXT_WORDS else 0
-    end = words[index + CONTEXT_WORDS].end if index + CONTEXT_WORDS < len(words) - 1 else len(text)
-    return text[start : words[index].start], text[words[index].end : end]
-
-
-def _with_article(before: str, words: list[Word], index: int, article: str) -> str:
-    """The text before a word, with this article."""
-    old, end = words[index - 1], words[index].start
-    return before[: old.start - end] + written(old, article) + before[old.end - end :]

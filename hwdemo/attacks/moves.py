@@ -67,6 +67,7 @@ class Moves:
         agreeing = list(keys)
         for i in self.articles:
             if keys[i] not in (HIDDEN, DELETED):
-                swapped = keys[i + 1] in self.synonyms.get(i + 1, ()) if keys[i + 1] != self.original[i + 1] else False
+                changed = keys[i + 1] not in (self.original[i + 1], HIDDEN, DELETED)
+                swapped = changed and keys[i + 1] in self.synonyms.get(i + 1, ())
                 agreeing[i] = article_for(keys[i + 1]) if swapped else self.original[i]
         return tuple(agreeing)

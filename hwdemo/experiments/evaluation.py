@@ -10,7 +10,7 @@ from accelerate.utils import gather_object
 from more_itertools import chunked
 from tqdm.auto import tqdm
 
-from hwdemo.attacks import ATTACKERS, EDIT_RULES, Lane, meaning, open_attack
+from hwdemo.attacks import ATTACKERS, EDIT_RULES, Lane, meaning, open_attack, senses
 from hwdemo.comparison import Options, make_plan
 from hwdemo.core import DRAWS, MAX_PIECES, InputError, Task, digest
 from hwdemo.core.draws import Cached
@@ -42,11 +42,11 @@ def _attackers_tools(edits: str) -> dict[str, Any]:
         limits = (
             rules.most_percent,
             meaning.ENTAILMENT,
-            meaning.BARE_ENTAILMENT,
-            meaning.ONE_WORD_ENTAILMENT,
-            meaning.CONTEXT_WORDS,
-            meaning.MOST_SYNONYMS,
-            meaning.FITS,
+            senses.BARE_ENTAILMENT,
+            senses.ONE_WORD_ENTAILMENT,
+            senses.CONTEXT_WORDS,
+            senses.MOST_SYNONYMS,
+            senses.FITS,
         )
         tools |= {"entailment": hub.fingerprint(DEBERTA), "language_model": hub.fingerprint(BASE)}
         tools["rules"] = digest(repr((limits, sorted(NEGATIONS))).encode(), [lexicon.TABLE])

@@ -6,11 +6,11 @@ FIRST_ATTACK = "textbugger"
 EXAMPLES: dict[str, list[tuple[str, str | None]]] = {
     "sst2": [
         ("A stunning film that deserves every award.", None),
-        ("An outstanding thriller with a gripping finish.", None),
         ("The music is loud and the plot is hard to follow.", None),
+        ("An outstanding thriller with a gripping finish.", None),
+        ("A pleasant way to spend a rainy afternoon.", None),  # the defence loses this one
         ("The jokes land and the two leads have real chemistry.", None),
-        ("A pleasant way to spend a rainy afternoon.", None),  # the defence loses this one and the next
-        ("A charming film with a clever ending.", None),
+        ("A charming film with a clever ending.", None),  # and this one
     ],
     "ag_news": [
         ("Coach resigns after a disappointing season.", None),

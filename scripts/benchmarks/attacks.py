@@ -10,7 +10,7 @@ import hwdemo
 from benchmarks.peers import Score
 from benchmarks.report import Figure, seconds, table
 from hwdemo.attacks import ATTACKS as ALL_ATTACKS
-from hwdemo.attacks import Plan, meaning
+from hwdemo.attacks import Plan, meaning, senses
 from hwdemo.attacks.victim import Victim
 from hwdemo.core import Input
 from hwdemo.core.limits import MAX_PIECES
@@ -62,7 +62,7 @@ def _fresh(text: str, attack: str, edits: str) -> float:
 
 
 def forget() -> None:
-    meaning.fitting_synonyms.cache_clear()
+    senses.fitting_synonyms.cache_clear()
     meaning.texts_agree.cache_clear()
 
 

@@ -162,13 +162,15 @@ def test_undecided_rows_are_counted_also_among_rows_stored_without_that_field(ev
 
 def test_the_committed_results_are_resumed_not_measured_again(tmp_path):
     stored = {setup.folder(SHIPPED_RESULTS) for setup, _ in results.read_all(SHIPPED_RESULTS)}
-    assert stored == {file.parent for file in SHIPPED_RESULTS.rglob("setup.json")}
+    assert stored == {file.parent for file in SHIPPED_RESULTS.glob("*/*/*/setup.json")}
     task, table = TASKS["sst2"], Split([], [], [], "")
     vars(table)["fingerprint"] = read_card(catalog.find("sst2", "orig")).data["test"]["sha256"]
     job = evaluation.Evaluation(
         task, table, ["none", "pwws"], ["standard", "averaging", "transfer"], Options(), tmp_path
     )
     setups = job._setups("reg_as", catalog.load(task, "reg_as"), {"orig": catalog.load(task, "orig")})
+    strict = replace(job, attacks=["beam"], attackers=["standard"], options=Options(edits="meaning"))
+    setups = [*setups, *strict._setups("reg_as", catalog.load(task, "reg_as"), {})]
     assert {replace(setup, precision="int8").folder(SHIPPED_RESULTS) for setup in setups} < stored
 
 

@@ -30,8 +30,13 @@ class Claim:
 
 
 def claims(measured: Measured) -> list[Claim]:
-    def gains(better: str, worse: str, task: str = "sst2", settings: Settings | None = None) -> list[Estimate | None]:
-        pairs = ((measured.find(task, better, a), measured.find(task, worse, a, settings)) for a in ATTACKS)
+    def gains(
+        better: str, worse: str, task: str = "sst2", settings: Settings | None = None, edits: str = "paper"
+    ) -> list[Estimate | None]:
+        pairs = (
+            (measured.find(task, better, a, edits=edits), measured.find(task, worse, a, settings, edits=edits))
+            for a in ATTACKS
+        )
         return [difference(first.scores(), second.scores()) if first and second else None for first, second in pairs]
 
     baselines = [
@@ -48,6 +53,10 @@ def claims(measured: Measured) -> list[Claim]:
         _judge("Adding AS to REG helps further", gains("reg_as", "reg")),
         _judge("A successful attack on REG+AS needs more queries", _costs(measured, "queries", 1), "queries"),
         _judge("A successful attack on REG+AS changes more words", _costs(measured, "modification_rate", 100)),
+        _judge(
+            "REG+AS beats ORIG on SST-2 when edits must keep the meaning (our question, not the paper’s)",
+            gains("reg_as", "orig", edits="meaning"),
+        ),
         _judge(
             "REG+AS withstands attack better than plain noise (our question, not the paper’s)", gains("reg_as", "noise")
         ),

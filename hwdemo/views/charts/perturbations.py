@@ -13,7 +13,7 @@ from hwdemo.views.charts.parts import Part, axes, caption, figure, on, plain
 MEASURES = (
     ("Words modified", "modification_rate", "{0.changed_words} of {0.words} ({0.modification_rate:.0%})"),
     ("Levenshtein distance in words", "levenshtein", "{0.levenshtein}"),
-    ("Similarity of meaning", "similarity", "{0.similarity:.2f}"),
+    ("Similarity of embeddings", "similarity", "{0.similarity:.2f}"),
 )
 WORDS_ACROSS = 8
 LONGEST_CELL = 18

@@ -3,6 +3,7 @@
 import plotly.graph_objects as go
 
 from hwdemo.core import Comparison, Edit, Run, Step
+from hwdemo.core.record import Change
 from hwdemo.models import MODELS
 from hwdemo.views import wording
 from hwdemo.views.charts.parts import Part, axes, caption, figure, message, on, plain, stack
@@ -36,7 +37,8 @@ def queries(comparison: Comparison) -> go.Figure:
             end, place = run.ranking_queries + 0.5, {"xref": f"x{panel}", "yref": f"y{panel}"}
             line = {"color": "grey", "dash": "dot", "width": 1}
             layout["shapes"].append(place | {"type": "line", "x0": end, "x1": end, "y0": 0, "y1": 1, "line": line})
-            label = {"text": "ranking ends", "x": end, "y": 0.25, "xanchor": "right", "showarrow": False}
+            side = "right" if end > most / 5 else "left"
+            label = {"text": "ranking ends", "x": end, "y": 0.25, "xanchor": side, "showarrow": False}
             layout["annotations"].append(place | label | {"font": {"size": 11}})
     return figure(traces, layout, PANEL_PIXELS * len(comparison.runs))
 
@@ -87,8 +89,8 @@ def _shown_by(run: Run, edit: Edit) -> int:
     """The number of the query that scored an edit: the check that followed it, or else its trial."""
     if edit.query < len(run.steps) and run.steps[edit.query].kind == "check":
         return edit.query + 1
-    trials = enumerate(run.steps[: edit.query], 1)
-    return max((number for number, step in trials if (step.start, step.after) == (edit.start, edit.after)), default=1)
+    change, trials = Change(edit.start, edit.end, edit.after), enumerate(run.steps[: edit.query], 1)
+    return max((number for number, step in trials if change in step.changes), default=1)
 
 
 def _describe(text: str, step: Step) -> str:
