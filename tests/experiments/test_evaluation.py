@@ -174,6 +174,13 @@ def test_the_committed_results_are_resumed_not_measured_again(tmp_path):
     assert {replace(setup, precision="int8").folder(SHIPPED_RESULTS) for setup in setups} < stored
 
 
+def test_the_papers_edits_are_the_default_and_the_report_names_its_rules(evaluate, capsys):
+    options = ["--attacks", "textbugger", "--limit", "2"]
+    assert [evaluate(*options, *rules)[0]["edits"] for rules in ([], ["--edits", "meaning"])] == ["paper", "meaning"]
+    main(["evaluate", *[option for option in OPTIONS if option != "--json"], *options])
+    assert "Edits: paper." in capsys.readouterr().out
+
+
 def test_costs_are_means_over_the_attacks_that_succeeded():
     outcomes = [
         Outcome(0, 0.25, 0, 0, queries=10, modification_rate=0.1, levenshtein=1),

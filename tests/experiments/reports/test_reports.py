@@ -111,3 +111,20 @@ def test_the_full_grid_trains_and_evaluates_every_model_of_the_paper(tmp_path):
     grid = {(task, model) for task in TASKS for model in MODELS if model != "noise"}
     assert {(job.task, job.model) for job in jobs if job.command == "train" and job.recipe == "paper"} == grid
     assert {(job.task, *job.models) for job in jobs if job.command == "evaluate" and not job.limit} == grid
+
+
+def test_the_readmes_words_on_keeping_the_meaning_still_hold():
+    measured = Measured()
+
+    def gain(attack, edits):
+        rows = measured.find("sst2", "orig", attack, edits="meaning").outcomes
+        defended, plain = (measured.find("sst2", model, attack, edits=edits).on(rows) for model in ("reg_as", "orig"))
+        return round(defended.result.fresh_draws - plain.result.fresh_draws)
+
+    assert [gain(attack, edits) for edits in ("meaning", "paper") for attack in ("pwws", "textfooler")] == [
+        5,
+        7,
+        34,
+        37,
+    ]
+    assert min(gain(attack, "meaning") for attack in ("textbugger", "beam")) > 30
