@@ -176,7 +176,7 @@ def test_the_presentation_view_fits_a_small_screen(visit, address):
 def test_a_phone_or_dark_mode_by_keyboard_alone_has_no_serious_fault(visit, address, scheme, width):
     page = visit(address, width=width, color_scheme=scheme)
     page.locator("#text textarea").fill(REVIEW)
-    for _ in range(12):
+    for _ in range(16):
         if page.evaluate("document.activeElement.id") != "start":
             page.keyboard.press("Tab")
     page.keyboard.press("Enter")
