@@ -48,12 +48,11 @@ with private_open_attack():
     from OpenAttack.attack_assist.filter_words.english import ENGLISH_FILTER_WORDS
     from OpenAttack.attack_assist.goal import ClassifierGoal
     from OpenAttack.attackers import PWWSAttacker, TextBuggerAttacker, TextFoolerAttacker
-    from OpenAttack.tags import TAG_English
 
 DataManager.setAutoDownload(False)
 
 STOP_WORDS = frozenset(ENGLISH_FILTER_WORDS)
-BUG_TRIES = 8
+BUG_TRIES = 8  # how often TextBugger may draw a typo of one kind before the rules allow it
 # MiniLM's cosine below which TextFooler rejects a candidate; docs/method.md gives the reason.
 SIMILARITY_THRESHOLD = 0.5
 
@@ -82,8 +81,6 @@ class Draft(str):
 
 class Language:
     """OpenAttack's tokenizer, substitute and list of words to leave alone, for one text."""
-
-    TAGS = frozenset({TAG_English})
 
     def __init__(self, state: EditState) -> None:
         self.moves, self.state = state.moves, state
