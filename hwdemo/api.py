@@ -49,7 +49,7 @@ def compare(text: str, *args: Any, **options: Any) -> Comparison:
 
 
 def watch(text: str, *args: Any, cancel: Cancel | None = None, **options: Any) -> Iterator[Comparison]:
-    """`compare`, yielding the record as it grows. Consume it from one thread. Setting `cancel` ends the attacks."""
+    """`compare`, yielding the record as it grows. Setting `cancel` ends the attacks."""
     return run_request(Request(**_REQUEST.bind(text, *args, **options).arguments), cancel or Event())
 
 

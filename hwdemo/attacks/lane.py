@@ -10,8 +10,9 @@ from hwdemo.attacks.attackers import ATTACKERS
 from hwdemo.attacks.perturbation import measure
 from hwdemo.attacks.plan import Plan
 from hwdemo.attacks.registry import ATTACKS
-from hwdemo.attacks.victim import BATCH_CHARACTERS, Stopped
+from hwdemo.attacks.victim import Stopped
 from hwdemo.core import Input, Model, Run, Stop, apply_edits
+from hwdemo.core.cancel import Cancelled, interruptible
 from hwdemo.core.draws import Stream, ask_repeatedly, is_wrong, majority, wilson
 from hwdemo.core.record import Verdict, standing_edits
 
@@ -26,7 +27,7 @@ def judge(wrong: int, draws: int, random: bool) -> Verdict:
 
 class Lane:
     def __init__(self, name: str, model: Model, plan: Plan, pause: Callable[[], object] = lambda: None) -> None:
-        """`pause` is called before each batch, and may let other lanes work."""
+        """`pause` is called before each batch, and may wait for other lanes."""
         self._model, self._plan, self._pause = model, plan, pause
         self._attacker = ATTACKERS[plan.attacker]
         self._own = self._searched = plan.new_state(model, self._pause_attack)
@@ -93,12 +94,16 @@ class Lane:
 
     def _attack(self, label: int) -> Stop:
         try:
-            flipped = self._plan.search(self._searched, label)
+            with interruptible(self._plan.cancel):
+                flipped = self._plan.search(self._searched, label)
             if self._searched is not self._own:
+                self._run = replace(self._run, source_held=not flipped)
                 self._own.keep(self._searched.kept)
                 flipped = bool(is_wrong(self._own.ask([self._own.kept]), label))
         except Stopped as stopped:
             return stopped.reason
+        except Cancelled:
+            return "cancelled"
         return "flip" if flipped else "exhausted"
 
     def _sum_up(self, answers: np.ndarray) -> tuple[str, dict[str, float]]:
@@ -108,7 +113,7 @@ class Lane:
     def _draw(self, text: str, stream: Stream) -> np.ndarray:
         """Answers that the attacker never sees. After a cancel, one batch of them has to do."""
         plan, asked = self._plan, Input(text, self._plan.premise)
-        repeats, size = range(plan.draws if self._model.random else 1), max(1, BATCH_CHARACTERS // len(asked.key))
+        repeats, size = range(plan.draws if self._model.random else 1), max(1, plan.batch_characters // len(asked.key))
         answers: list[np.ndarray] = []
         while len(answers) < len(repeats) and not (answers and plan.cancel.is_set()):
             self._take_turn()
@@ -116,7 +121,7 @@ class Lane:
         return np.array(answers)
 
     def _take_turn(self) -> None:
-        """Let the other lanes work; their time is not ours."""
+        """Time spent waiting for the other lanes is not ours."""
         self._seconds += time.perf_counter() - self._resumed
         self._pause()
         self._resumed = time.perf_counter()

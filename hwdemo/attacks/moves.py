@@ -1,7 +1,7 @@
 """What may be done to one text: an attack's candidates and constraints, under a set of edit rules."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from threading import Lock
 from typing import TYPE_CHECKING
 
 from hwdemo.core import Helpers
@@ -33,10 +33,16 @@ class Moves:
             i for i, word in enumerate(self.words) if not any(c.protects(text, word) for c in self._constraints)
         )
         self._candidates: dict[int, list[str]] = {}
+        self._synonyms: dict[int, list[str]] | None = None
+        self._lock = Lock()
 
-    @cached_property
+    @property
     def synonyms(self) -> dict[int, list[str]]:
-        return self._rules.synonyms(self)
+        """Found once, by whichever lane of a race first needs them."""
+        with self._lock:
+            if self._synonyms is None:
+                self._synonyms = self._rules.synonyms(self)
+        return self._synonyms
 
     def candidates(self, index: int) -> list[str]:
         """Lower-case replacements for a word."""

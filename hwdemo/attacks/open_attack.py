@@ -21,9 +21,24 @@ from hwdemo.core import Helpers, apply_edits
 from hwdemo.text.grammar import tag_words
 from hwdemo.text.words import Word, edits_for, gaps_after
 
+# Parts of OpenAttack that the three loops never reach. They would import transformers and NLTK, which takes seconds.
+UNUSED = (
+    "attack_eval attack_assist.substitute attack_assist.substitute.word metric text_process.tokenizer "
+    "victim.classifiers.transformers attackers.bae attackers.bert_attack attackers.fd attackers.gan attackers.genetic "
+    "attackers.hotflip attackers.pso attackers.scpn attackers.uat attackers.viper attackers.deepwordbug"
+)
+
+
+class _Unused(ModuleType):
+    """Stands in for a module. Whatever is imported from it is None."""
+
+    def __getattr__(self, name: str) -> None:
+        if name.startswith("__"):
+            raise AttributeError(name)
+
 
 @contextmanager
-def private_open_attack() -> Iterator[None]:
+def private_open_attack(unused: str = "") -> Iterator[None]:
     """Import OpenAttack in here to get a copy that cannot download. The user's own `import OpenAttack` is untouched.
 
     The copy has an empty list of downloads. The real list fails to import on Python 3.12, and
@@ -35,7 +50,8 @@ def private_open_attack() -> Iterator[None]:
 
     theirs, downloads = take_modules(), ModuleType("OpenAttack.data")
     vars(downloads)["data_list"] = []
-    sys.modules[downloads.__name__] = downloads
+    for module in (downloads, *(_Unused(f"OpenAttack.{name}") for name in unused.split())):
+        sys.modules[module.__name__] = module
     try:
         yield
     finally:
@@ -43,7 +59,7 @@ def private_open_attack() -> Iterator[None]:
         sys.modules.update(theirs)
 
 
-with private_open_attack():
+with private_open_attack(UNUSED):
     from OpenAttack import DataManager
     from OpenAttack.attack_assist.filter_words.english import ENGLISH_FILTER_WORDS
     from OpenAttack.attack_assist.goal import ClassifierGoal

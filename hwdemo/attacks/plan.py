@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
 from threading import Event
 
 from hwdemo.attacks.attackers import ATTACKERS
@@ -13,6 +12,7 @@ from hwdemo.attacks.rules import EDIT_RULES, PAPER
 from hwdemo.attacks.state import EditState
 from hwdemo.attacks.victim import Stopped, Victim
 from hwdemo.core import DRAWS, Cancel, Helpers, Model, Target
+from hwdemo.core.cancel import Cancelled, interruptible
 from hwdemo.core.limits import ATTACKER_DRAWS
 from hwdemo.text.thesaurus import Thesaurus
 
@@ -34,13 +34,16 @@ class Plan:
     edits: str = PAPER.name
     synonyms: Thesaurus | None = None
     source: Model | None = None  # for an attacker who searches on another model
+    batch_characters: int = 1600  # scored between two chances to report progress
+    moves: Moves = field(init=False)
 
-    @cached_property
-    def moves(self) -> Moves:
-        return Moves(self.text, ATTACKS[self.attack], EDIT_RULES[self.edits], self.synonyms, self.helpers)
+    def __post_init__(self) -> None:
+        vars(self)["moves"] = Moves(
+            self.text, ATTACKS[self.attack], EDIT_RULES[self.edits], self.synonyms, self.helpers
+        )
 
     def new_state(self, model: Model, pause: Callable[[], None]) -> EditState:
-        victim = Victim(model, self.seed, self.budget, pause, mask=self.probe == "mask")
+        victim = Victim(model, self.seed, self.budget, pause, self.probe == "mask", self.batch_characters)
         return EditState(self.moves, self.premise, model.labels, victim)
 
     def search(self, state: EditState, label: int) -> bool:
@@ -56,6 +59,6 @@ class Plan:
                 raise Stopped("cancelled")
 
         state = self.new_state(model, pause)
-        with suppress(Stopped):
+        with suppress(Stopped, Cancelled), interruptible(self.cancel):
             self.search(state, label)
         return state.ranking

@@ -1,41 +1,65 @@
-"""Advance several attacks together, on one thread."""
+"""Advance several attacks together, each on a thread of its own."""
 
 from collections.abc import Iterator, Mapping
-
-from greenlet import getcurrent, greenlet
+from queue import SimpleQueue
+from threading import Thread
 
 from hwdemo.attacks.lane import Lane
 from hwdemo.attacks.plan import Plan
 from hwdemo.core import Model, Run
 
+MOST_LEAD = 16  # in queries: a lane that is further ahead waits for the others
+
+
+class _Runner:
+    """A search is a plain blocking function. Before each batch, its thread reports and waits to be let on."""
+
+    def __init__(self, name: str, model: Model, plan: Plan, reports: SimpleQueue) -> None:
+        self.lane, self.reports = Lane(name, model, plan, self._pause), reports
+        self.run = self.lane.snapshot()
+        self.go: SimpleQueue[bool] = SimpleQueue()
+
+    def work(self) -> None:
+        try:
+            self.reports.put((self, self.lane.run()))
+        except BaseException as error:
+            self.reports.put((self, error))
+
+    def _pause(self) -> None:
+        self.reports.put((self, self.lane.snapshot()))
+        if not self.go.get():
+            raise GeneratorExit
+
 
 def race(models: Mapping[str, Model], plan: Plan) -> Iterator[tuple[Run, ...]]:
-    """Yield every lane's state after each batch; the last yield is the result.
-
-    Searches are plain blocking functions, so each runs in a greenlet that yields before
-    every batch. Greenlets belong to a thread: consume the iterator from one.
-    """
-    lanes = [Lane(name, model, plan, _switch_to_race) for name, model in models.items()]
-    runners = [greenlet(lane.run) for lane in lanes]
-    runs = [lane.snapshot() for lane in lanes]
+    """Yield every lane's state after each batch; the last yield is the result. No lane runs ahead of the caller."""
+    reports: SimpleQueue = SimpleQueue()
+    runners = [_Runner(name, model, plan, reports) for name, model in models.items()]
+    yield tuple(runner.run for runner in runners)
+    threads = [Thread(target=runner.work, name="hwdemo-lane", daemon=True) for runner in runners]
+    paused: list[_Runner] = []
     try:
-        yield tuple(runs)
-        while waiting := [i for i in range(len(lanes)) if not runners[i].dead]:
-            # Whoever has asked least goes next, but a finished attack gets its verdict at once.
-            turn = min(
-                waiting,
-                key=lambda i: (runs[i].stage not in ("reading", "judging"), runs[i].queries + runs[i].source_queries),
-            )
-            runners[turn].parent = getcurrent()
-            runners[turn].switch()
-            runs[turn] = lanes[turn].snapshot()
-            yield tuple(runs)
+        for thread in threads:
+            thread.start()
+        while any(runner.run.stage != "done" for runner in runners):
+            runner, report = reports.get()
+            if isinstance(report, BaseException):
+                raise report
+            runner.run = report
+            paused += [runner] if report.stage != "done" else []
+            yield tuple(runner.run for runner in runners)
+            least = min((_asked(runner.run) for runner in runners if _searching(runner.run)), default=0)
+            for runner in [r for r in paused if not _searching(r.run) or _asked(r.run) <= least + MOST_LEAD]:
+                paused.remove(runner)
+                runner.go.put(True)
     finally:
-        # Each runner refers to its thread's main greenlet. If a reference cycle keeps that past
-        # the end of the thread, the garbage collector can crash on it.
-        runners.clear()
+        for runner in runners:
+            runner.go.put(False)
 
 
-def _switch_to_race() -> None:
-    if parent := getcurrent().parent:
-        parent.switch()
+def _searching(run: Run) -> bool:
+    return run.stage not in ("judging", "done")
+
+
+def _asked(run: Run) -> int:
+    return run.queries + run.source_queries

@@ -9,8 +9,6 @@ from numpy.random import Generator
 from hwdemo.core import MASK, Input, Model, Stop
 from hwdemo.core.draws import Cached, generator
 
-BATCH_CHARACTERS = 1600  # scored between two chances to report progress or to stop
-
 
 class Stopped(Exception):
     """Ends a search from the inside."""
@@ -23,9 +21,13 @@ class Victim:
     """A query is one text scored for the attacker. Caching and scoring ahead never change the count."""
 
     def __init__(
-        self, model: Model, seed: int, budget: int | None, pause: Callable[[], None], mask: bool = False
+        self, model: Model, seed: int, budget: int | None, pause: Callable[[], None], mask: bool, batch: int
     ) -> None:
-        """`pause` is called before each batch, and may raise `Stopped`. With `mask`, a hidden word is [MASK]."""
+        """`pause` is called before each batch, and may raise `Stopped`. With `mask`, a hidden word is [MASK].
+
+        A batch holds about `batch` characters.
+        """
+        self._batch = batch
         self._model = Cached(model, model.labels, model.random)
         self._seed, self._budget, self._pause, self._mask = seed, budget, pause, mask
         self._asked: Counter[Input] = Counter()
@@ -68,7 +70,7 @@ class Victim:
             ahead[text] += 1
             if (key := self._model.key(*question)) not in self._model.answers and key not in batch:
                 size += len(question[0].key)
-                if batch and size > BATCH_CHARACTERS:
+                if batch and size > self._batch:
                     break
                 batch[key] = question
         self._model(*zip(*batch.values(), strict=True))

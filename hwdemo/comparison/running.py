@@ -32,15 +32,16 @@ def load_models(request: Request) -> dict[str, Loaded]:
 
 def make_plan(options: Options, models: Mapping[str, Model], **values: Any) -> Plan:
     """`values` are further fields of the plan. `models` holds any that the attacker searches on."""
-    from hwdemo.models.store import get_helpers  # imports PyTorch
+    from hwdemo.models.fast.machine import capacity  # these import PyTorch
+    from hwdemo.models.store import get_helpers
 
-    plan = Plan(**fields_of(Plan, dict(options)) | values, helpers=get_helpers())
-    source = ATTACKERS[plan.attacker].source
-    return replace(plan, source=models[source]) if source else plan
+    given = fields_of(Plan, dict(options)) | values
+    source = models[name] if (name := ATTACKERS[given["attacker"]].source) else None
+    return Plan(**given, helpers=get_helpers(), source=source, batch_characters=capacity().characters)
 
 
 def run_request(request: Request, cancel: Cancel) -> Iterator[Comparison]:
-    """Yield the record as it grows. Consume the iterator from one thread."""
+    """Yield the record as it grows."""
     loaded = load_models(request)
     models = {name: model.start() for name, model in loaded.items()}
     plan = make_plan(request, models, cancel=cancel)

@@ -5,6 +5,7 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from threading import Lock
 from typing import Literal
 
 import numpy as np
@@ -66,13 +67,15 @@ class Cached:
     def __init__(self, score: Score, labels: Sequence[str], random: bool) -> None:
         self._score, self.labels, self.random = score, labels, random
         self.answers: dict[Hashable, np.ndarray] = {}
+        self._lock = Lock()  # two lanes may ask the same at once
 
     def key(self, text: Input, rng: Generator) -> Hashable:
         return (text, rng.bit_generator.state["state"]["state"]) if self.random else text
 
     def __call__(self, texts: Sequence[Input], rngs: Sequence[Generator]) -> np.ndarray:
         keys = list(map(self.key, texts, rngs))
-        if new := {key: number for number, key in enumerate(keys) if key not in self.answers}:
-            answers = self._score([texts[i] for i in new.values()], [rngs[i] for i in new.values()])
-            self.answers.update(zip(new, answers, strict=True))
+        with self._lock:
+            if new := {key: number for number, key in enumerate(keys) if key not in self.answers}:
+                answers = self._score([texts[i] for i in new.values()], [rngs[i] for i in new.values()])
+                self.answers.update(zip(new, answers, strict=True))
         return np.array([self.answers[key] for key in keys])

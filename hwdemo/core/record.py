@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Literal
 
 from hwdemo.core.limits import ATTACKER_DRAWS
 
@@ -15,12 +15,6 @@ Stop = Literal["flip", "exhausted", "budget", "cancelled"]
 Verdict = Literal["fooled", "held", "unstable", "already_wrong"]
 Undecided = Literal["no_target", "budget", "cancelled"]
 Settings = dict[str, Any]
-
-
-class Cancel(Protocol):
-    """Such as a `threading.Event`."""
-
-    def is_set(self) -> bool: ...
 
 
 @dataclass(frozen=True)
@@ -103,6 +97,7 @@ class Run:
     changed_settings: dict[str, bool | int | float] = field(default_factory=dict)  # from how it was trained
     history: tuple[Edit, ...] = ()  # every edit in order, if any was revisited or undone
     meaning_kept: bool | None = None  # whether the final text passes the entailment check
+    source_held: bool = False  # `transfer` found no text that fools ORIG, so it had none to submit
 
     def undecided(self, targets: int) -> Undecided | None:
         """Why the verdict would credit the model for an attack that did not run its course."""
@@ -144,7 +139,7 @@ class Comparison:
 
 
 def _without_unused(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-    return {name: value for name, value in fields if value or name not in ("also", "history", "article")}
+    return {name: value for name, value in fields if value or name not in ("also", "history", "article", "source_held")}
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:

@@ -42,7 +42,7 @@ def match_noise(logits: np.ndarray, labels: np.ndarray, target: float) -> float:
 
 def calibrate(task: Task, validation: Split, plain: Path, defended: Path) -> Card:
     """The control's card; its weights are `plain`'s."""
-    base, match = (Classifier(*checkpoint.load(folder), choose_precision()) for folder in (plain, defended))
+    base, match = (Classifier(*checkpoint.load(folder), choose_precision()).placed() for folder in (plain, defended))
     if base.start().random or rewriter(base.card):
         raise InputError(f"Noise is added to a plain model, and {plain} holds {base.card.model}.")
     if {(model.card.task, tuple(model.card.labels)) for model in (base, match)} != {(task.name, task.labels)}:

@@ -12,8 +12,9 @@ from tqdm.auto import tqdm
 
 from hwdemo.attacks import ATTACKERS, EDIT_RULES, Lane, meaning, open_attack, senses
 from hwdemo.comparison import Options, make_plan
-from hwdemo.core import DRAWS, MAX_PIECES, InputError, Task, digest
+from hwdemo.core import DRAWS, MAX_PIECES, Cancel, InputError, Task, digest
 from hwdemo.core.draws import Cached
+from hwdemo.core.parallel import as_finished
 from hwdemo.data.splits import Split
 from hwdemo.experiments import results
 from hwdemo.experiments.processes import join_processes
@@ -23,11 +24,10 @@ from hwdemo.experiments.summary import Result, summarise
 from hwdemo.models import BASE, Loaded, catalog, hub
 from hwdemo.models.embedder import MINILM, Embedder
 from hwdemo.models.entailment import DEBERTA
+from hwdemo.models.fast.machine import capacity
 from hwdemo.models.store import get_helpers
 from hwdemo.text import lexicon, synonyms
 from hwdemo.text.protected import NEGATIONS
-
-CLEAN_ROWS_TOGETHER = 64
 
 Wanted = dict[int, list[Setup]]  # row -> the set-ups that still lack it
 Sources = Mapping[str, Loaded]  # the models that attackers search on
@@ -129,23 +129,27 @@ class Evaluation:
                 )
 
     def _clean(self, model: Loaded, wanted: Wanted) -> Iterator[tuple[Setup, Outcome]]:
-        for numbers in chunked(wanted, CLEAN_ROWS_TOGETHER):
+        for numbers in chunked(wanted, 4 * capacity().rows):
             (setup,), rows = wanted[numbers[0]], self.table.numbered(numbers, model.cut)
             shares = clean_shares(model.start(), rows, setup.draws, self.options.seed)
             for (row, (text, _)), share in zip(rows.items(), shares.tolist(), strict=True):
                 yield setup, Outcome(row, share, share, share, cut=text != self.table.texts[row])
 
     def _attack(self, loaded: Loaded, wanted: Wanted, sources: Sources) -> Iterator[tuple[Setup, Outcome]]:
-        """Row by row, so that a row's attackers share whatever draws they have in common."""
-        for row, setups in wanted.items():
+        """Many rows at once, which share the model's passes. A row's attackers share the draws they have in common."""
+
+        def attack_row(row: int, cancel: Cancel) -> list[tuple[Setup, Outcome]]:
             whole, model = self.table.texts[row], loaded.start()
             read, model = loaded.cut(whole), Cached(model, model.labels, model.random)
             started = {name: source.start() for name, source in sources.items()}
             own = {"text": read.text, "premise": read.premise, "label": self.task.labels[self.table.labels[row]]}
-            for setup in setups:
-                chosen = {"attack": setup.attack, "attacker": setup.attacker, "draws": setup.draws}
+            outcomes = []
+            for setup in wanted[row]:
+                chosen = {"attack": setup.attack, "attacker": setup.attacker, "draws": setup.draws, "cancel": cancel}
                 plan = make_plan(self.options, started, seed=row_seed(self.options.seed, row), **own, **chosen)
-                yield (
-                    setup,
-                    replace(score_run(row, Lane(setup.model, model, plan).run(), model, plan), cut=read != whole),
-                )
+                outcome = score_run(row, Lane(setup.model, model, plan).run(), model, plan)
+                outcomes.append((setup, replace(outcome, cut=read != whole)))
+            return outcomes
+
+        for outcomes in as_finished(attack_row, wanted, capacity().rows):
+            yield from outcomes

@@ -100,7 +100,8 @@ def fit(
 ) -> tuple[dict[str, Tensor], dict[str, Any]]:
     """Run the steps that are left, starting from `weights`. Returns the trained weights and what they took."""
     unused = DistributedDataParallelKwargs(find_unused_parameters=True)  # the language model's head, without REG
-    accelerator = Accelerator(cpu=best_device().type == "cpu", kwargs_handlers=[unused])
+    # The loop picks its own precision. A user's config could ask for fp16, whose loss scaling it does not undo.
+    accelerator = Accelerator(cpu=best_device().type == "cpu", mixed_precision="no", kwargs_handlers=[unused])
     process, processes = accelerator.process_index, accelerator.num_processes
     limit_threads()
     device = accelerator.device
@@ -122,7 +123,7 @@ def fit(
     if cut:
         accelerator.print(f"{cut:,} training rows are longer than {MAX_PIECES} word pieces and were cut.")
     rewrite = rewriter(card)
-    labels = torch.tensor(rows.labels, device=device)
+    labels = np.array(rows.labels)
     plan = _plan_batches([len(pieces.encode(text)) for text in texts], recipe)
     optimizer = torch.optim.Adam(trained.values(), lr=recipe.learning_rate)
     schedule = get_linear_schedule_with_warmup(optimizer, int(recipe.warmup * len(plan)), len(plan))
@@ -149,8 +150,8 @@ def fit(
         inputs = [rewrite_input(texts[row], rewrite, rng) if rewrite else texts[row] for row in own]
         batch = pieces.batch([pieces.encode(text) for text in inputs], device)
         with torch.autocast(device.type, torch.bfloat16, enabled=bfloat16), disable_input_dtype_casting(model):
-            loss = model(batch, [rng] * len(batch.lengths), labels[own]).loss
-        accelerator.backward(loss * (len(share) * processes / len(plan[step])))
+            loss = model(batch, [rng] * len(batch.lengths), batch.upload(labels[own])).loss
+        (loss * (len(share) * processes / len(plan[step]))).backward()
         accelerator.clip_grad_norm_(trained.values(), 1.0)
         optimizer.step()
         schedule.step()

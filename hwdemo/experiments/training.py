@@ -125,7 +125,7 @@ def _save(folder: Path, card: Card, weights: Weights, splits: Splits, trained_ro
     require_finite(weights, f"the trained {card.model}")
     trained, pieces = checkpoint.build(card)
     checkpoint.apply_weights(trained.bert, weights)
-    classifier, measured, lines = Classifier(trained, pieces, card, choose_precision()), {}, []
+    classifier, measured, lines = Classifier(trained, pieces, card, choose_precision()).placed(), {}, []
     for name in sorted(splits.keys() - {"train"}, reverse=True):
         rows = splits[name].numbered(splits[name].sample(MOST_ROWS), pieces.cut)
         shares = clean_shares(classifier.start(), rows, draws=1, seed=0).tolist()

@@ -44,7 +44,7 @@ class MixUp(DefendedBert):
     def mix(self, x: Tensor, batch: Batch, partners: Tensor, share: float) -> Tensor:
         """Position by position. A batch holds texts of nearly one length; a shorter partner repeats its last row."""
         others = partners[batch.texts]
-        last = torch.tensor(batch.lengths, device=x.device)[others] - 1
+        last = batch.upload(np.array(batch.lengths))[others] - 1
         return share * x + (1 - share) * x[batch.starts[others] + torch.minimum(batch.positions, last)]
 
     def forward(self, batch: Batch, rngs: Sequence[Generator], labels: Tensor | None = None) -> Output:
@@ -52,7 +52,7 @@ class MixUp(DefendedBert):
             return super().forward(batch, rngs)
         bert, rng = self.bert, rngs[0]
         depth, share = round(rng.choice(self.DEPTHS) * len(bert.layers)), rng.beta(self.ALPHA, self.ALPHA)
-        partners = torch.from_numpy(rng.permutation(len(labels))).to(labels.device)
+        partners = batch.upload(rng.permutation(len(labels)))
         x = bert.enter(bert.words(batch.ids), batch)
         for layer in bert.layers[:depth]:
             x = layer(x, batch)
@@ -76,14 +76,18 @@ class HiddenCut(DefendedBert):
         return self.cut
 
     def cutter(self, batch: Batch, rngs: Sequence[Generator]) -> Cut:
+        """A span starts at a random one of the pieces that receive the most attention."""
+        counts, spans = (
+            [math.ceil(share * length) for length in batch.lengths] for share in (self.ATTENDED, self.SPAN)
+        )
+        most, span = batch.upload(np.array(counts))[:, None], batch.upload(np.array(spans))[batch.texts]
+
         def choose(weights: Tensor) -> Tensor:
-            received = batch.pad(weights.detach().float().sum(dim=1)).sum(dim=1).cpu().numpy()
-            silent = [np.zeros(length, bool) for length in batch.lengths]
-            for rows, attention, rng in zip(silent, received, rngs, strict=True):
-                attended = np.argsort(-attention[: len(rows)], kind="stable")[: math.ceil(self.ATTENDED * len(rows))]
-                start = rng.choice(np.sort(attended))
-                rows[start : start + math.ceil(self.SPAN * len(rows))] = True
-            return torch.from_numpy(np.concatenate(silent)).to(weights.device)
+            received = batch.pad(weights.detach().float().sum(dim=1)).sum(dim=1)
+            attended = received.argsort(dim=1, descending=True, stable=True).argsort(dim=1) < most
+            picks = batch.upload(np.array([rng.integers(count) for count, rng in zip(counts, rngs, strict=True)]))
+            start = (attended.cumsum(dim=1) <= picks[:, None]).sum(dim=1)[batch.texts]
+            return (start <= batch.positions) & (batch.positions < start + span)
 
         return choose
 

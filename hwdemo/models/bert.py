@@ -12,7 +12,6 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from hwdemo.core import InputError
 from hwdemo.models.pieces import Batch
 
 # (layer number, attention weights [row, head, column]) -> the weights to use
@@ -41,11 +40,20 @@ class Layer(nn.Module):
         self.output_norm = source.output.LayerNorm
         self.dropout = nn.Dropout(dropout)
 
+    def project(self, x: Tensor, batch: Batch) -> Tensor:
+        """Queries, keys and values, each [text, head, position, channel]."""
+        return batch.pad(self.qkv(x)).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+
+    def attend(self, x: Tensor, batch: Batch) -> Tensor:
+        """`weigh` and `mix` in one fused step, for when nothing needs the weights."""
+        query, key, values = self.project(x, batch)
+        context = F.scaled_dot_product_attention(query, key, values, batch.real, self.dropout.p * self.training)
+        return batch.unpad(context.transpose(1, 2)).flatten(1)
+
     def weigh(self, x: Tensor, batch: Batch) -> tuple[Tensor, Any]:
         """Attention weights [row, head, column], zero past the end of a row's text; and the values for `mix`."""
-        query, key, values = batch.pad(self.qkv(x)).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        padding = ~batch.pad(torch.ones_like(batch.special))[:, None, None]
-        scores = (query @ key.mT / math.sqrt(query.shape[-1])).masked_fill(padding, -math.inf)
+        query, key, values = self.project(x, batch)
+        scores = (query @ key.mT / math.sqrt(query.shape[-1])).where(batch.real, -math.inf)
         return batch.unpad(scores.softmax(dim=-1).transpose(1, 2)), values
 
     def mix(self, weights: Tensor, values: Any, batch: Batch) -> Tensor:
@@ -60,9 +68,12 @@ class Layer(nn.Module):
         cut: Cut | None = None,
     ) -> Tensor:
         """Transform the rows of `x`, or only the rows `keep` of them."""
-        weights, values = self.weigh(x, batch)
-        context = self.mix(reweigh(self.number, weights) if reweigh else weights, values, batch)
-        silent = cut(weights) if cut else None
+        if reweigh or cut:
+            weights, values = self.weigh(x, batch)
+            context = self.mix(reweigh(self.number, weights) if reweigh else weights, values, batch)
+            silent = cut(weights) if cut else None
+        else:
+            context, silent = self.attend(x, batch), None
         if keep is not None:
             x, context, silent = x[keep], context[keep], None if silent is None else silent[keep]
         return self.feed_forward(x, context, silent)
@@ -89,11 +100,6 @@ class Encoder(nn.Module):
 
     def enter(self, embedded: Tensor, batch: Batch) -> Tensor:
         """The first layer's input, given each piece's word embedding."""
-        if batch.width > self.positions.num_embeddings:
-            raise InputError(
-                f"The text grew to {batch.width} word pieces, and BERT reads at most "
-                f"{self.positions.num_embeddings}. Try a shorter text."
-            )
         return self.dropout(self.input_norm(embedded + self.positions(batch.positions) + self.segments(batch.segments)))
 
     def encode(

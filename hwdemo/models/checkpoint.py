@@ -11,7 +11,6 @@ import safetensors.torch
 import torch
 from safetensors import SafetensorError
 from torch import Tensor
-from transformers import AutoTokenizer
 
 from hwdemo.core import InputError, ModelError
 from hwdemo.models.bert import Bert
@@ -56,7 +55,8 @@ def save(folder: Path, card: Card, weights: dict[str, Tensor], trained_rows: np.
 
 def build(card: Card, dropout: float = 0.0) -> tuple[DefendedBert, Pieces]:
     """The card's model before any fine-tuning."""
-    bert, pieces = load_base(card.base, len(card.labels), dropout), Pieces(fetch(AutoTokenizer, card.base))
+    bert = load_base(card.base, len(card.labels), dropout)
+    pieces = Pieces(fetch("AutoTokenizer", card.base), bert.positions.num_embeddings)
     return bert_entry(card.model).network(bert, card.defence, pieces.mask_id), pieces
 
 

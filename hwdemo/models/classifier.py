@@ -13,9 +13,9 @@ from hwdemo.core import Input
 from hwdemo.core.draws import Cached
 from hwdemo.models.card import Card
 from hwdemo.models.defence import DefendedBert
-from hwdemo.models.fast.machine import Precision
+from hwdemo.models.fast.batcher import map_texts
+from hwdemo.models.fast.machine import Precision, best_device
 from hwdemo.models.fast.precision import choose_ops, convert
-from hwdemo.models.fast.workers import map_texts
 from hwdemo.models.pieces import Batch, Pieces
 from hwdemo.models.registry import bert_entry
 from hwdemo.models.wrappers import LogitModel, Rewrite, with_noise, with_rewriting
@@ -33,6 +33,11 @@ class Classifier:
         self.pieces, self.card, self.precision = pieces, card, precision
         convert(network.bert, pieces, precision, decoder=card.defence.random)
         network.ops = choose_ops(precision)
+
+    def placed(self) -> "Classifier":
+        """On the device that answers."""
+        self.network.to(best_device())
+        return self
 
     def with_attributes(self, attributes: Mapping[str, Any]) -> "Classifier":
         """A copy that shares the weights, with other values for fields of the defence or attributes of the network."""
@@ -54,7 +59,7 @@ class Classifier:
         return with_noise(model, card.noise) if card.noise else model
 
     def _logits(self, inputs: Sequence[Input], rngs: Sequence[Generator]) -> np.ndarray:
-        def score(batch: Batch, numbers: list[int]) -> Tensor:
-            return self.network(batch, [rngs[i] for i in numbers]).logits.double()
+        return map_texts(self._forward, inputs, self.pieces, rngs)
 
-        return map_texts(score, inputs, self.pieces, self.network)
+    def _forward(self, batch: Batch, rngs: list[Generator]) -> Tensor:
+        return self.network(batch, rngs).logits.double()

@@ -38,14 +38,16 @@ def gumbel_softmax(log_p: Tensor, temperature: float, rng: Generator) -> Tensor:
 
 
 @cache
-def permutations(k: int) -> Tensor:
+def permutations(k: int, device: torch.device) -> Tensor:
     """[n, choice, k]: for each n ≤ k, k! equally likely choices of a permutation of the first n places."""
     tables = [[(*order, *range(n, k)) for order in itertools.permutations(range(n))] for n in range(k + 1)]
-    return torch.from_numpy(np.array([table * (math.factorial(k) // len(table)) for table in tables]))
+    repeated = np.array([table * (math.factorial(k) // len(table)) for table in tables])
+    with torch.inference_mode(False):  # training reads it too
+        return torch.from_numpy(repeated).to(device, non_blocking=True)
 
 
 def _per_row(batch: Batch, draws: list[np.ndarray]) -> Tensor:
-    return torch.from_numpy(np.concatenate(draws)).to(batch.ids.device)
+    return batch.upload(np.concatenate(draws))
 
 
 class Output(NamedTuple):
@@ -67,8 +69,10 @@ class DefendedBert(nn.Module):
 
     def mask(self, batch: Batch, rngs: Sequence[Generator]) -> Tensor:
         """x_mask: the ids with some pieces hidden, never special tokens or a [MASK] already there."""
-        maskable = (~batch.special & (batch.ids != self.mask_id)).cpu().split(batch.lengths)
-        chosen = [choose_masks(m.numpy(), self.defence.mask_rate, rng) for m, rng in zip(maskable, rngs, strict=True)]
+        maskable = np.split(
+            ~batch.host_special & (batch.host_ids != self.mask_id), np.cumsum(batch.lengths[:-1], dtype=int)
+        )
+        chosen = [choose_masks(m, self.defence.mask_rate, rng) for m, rng in zip(maskable, rngs, strict=True)]
         return batch.ids.masked_fill(_per_row(batch, chosen), self.mask_id)
 
     def regenerate(self, batch: Batch, rngs: Sequence[Generator]) -> Tensor:
@@ -77,7 +81,7 @@ class DefendedBert(nn.Module):
         argmax(log p + g) is distributed as p, whatever the temperature. So this draws from p itself,
         with one uniform number a piece in the place of a Gumbel number for every word of the vocabulary.
         """
-        rows = torch.nonzero(~batch.special)[:, 0]
+        rows = batch.inner
         logits = self.bert.predict_pieces(self.mask(batch, rngs), batch, rows)
         if self.defence.sampling_temperature != 1:
             logits /= self.defence.sampling_temperature
@@ -86,7 +90,7 @@ class DefendedBert(nn.Module):
 
     def regenerate_with_gradient(self, batch: Batch, rngs: Sequence[Generator]) -> tuple[Tensor, Tensor]:
         """Training: the embeddings E_x* (Eq. 3) and the generation loss L_g (Eq. 4)."""
-        rows = torch.nonzero(~batch.special)[:, 0]
+        rows = batch.inner
         log_p = torch.log_softmax(self.bert.predict_pieces(self.mask(batch, rngs), batch, rows), dim=-1)
         z = gumbel_softmax(log_p, self.defence.temperature, rngs[0])
         soft = z @ self.bert.words.weight.detach()
@@ -104,7 +108,7 @@ class DefendedBert(nn.Module):
             rng.integers(math.factorial(k), size=(n, *shape)) for n, rng in zip(batch.lengths, rngs, strict=True)
         ]
         picks = _per_row(batch, choices) + counts[:, None, None] * math.factorial(k)
-        orders = permutations(k).flatten(0, 1)[:, : batch.width].contiguous().to(picks.device)
+        orders = permutations(k, picks.device).flatten(0, 1)[:, : batch.width].contiguous()
 
         def shuffle(layer: int, weights: Tensor) -> Tensor:
             order = F.embedding(picks[:, layer], orders)

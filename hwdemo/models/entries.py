@@ -99,5 +99,7 @@ class BertEntry(ModelEntry):
 
         changes, fingerprint = self.changes(folder, settings), self.fingerprint(folder)
         attributes = {setting.attribute: changes[setting.name] for setting in self.settings if setting.name in changes}
-        classifier = get_classifier(task, self.name, folder).with_attributes(attributes)
+        classifier = get_classifier(task, self.name, folder)
+        if attributes:  # otherwise all runs hold the same object, and so share passes
+            classifier = classifier.with_attributes(attributes)
         return Loaded(classifier.start, fingerprint, changes, classifier)

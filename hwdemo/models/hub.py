@@ -5,21 +5,22 @@ from typing import Any
 
 from huggingface_hub import try_to_load_from_cache
 from safetensors import SafetensorError
-from transformers.utils import logging
 
 from hwdemo.core import ModelError, digest
 
 FILES = ("config.json", "tokenizer.json", "model.safetensors")
 
 
-def fetch(loader: Any, name: str, **options: Any) -> Any:
-    """Call `loader.from_pretrained`, and say which model is missing when it fails."""
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
+def fetch(loader: str, name: str, **options: Any) -> Any:
+    """Call `from_pretrained` on transformers' class of that name, and say which model is missing when it fails."""
+    import transformers  # takes seconds, and a converted model does not need it
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
     if (Path(name).is_absolute() or name.startswith(".")) and not Path(name).is_dir():
         raise ModelError(f'There is no folder {name}. If this base model has moved, correct "base" in card.json.')
     try:
-        return loader.from_pretrained(name, local_files_only=_is_local(name), **options)
+        return getattr(transformers, loader).from_pretrained(name, local_files_only=_is_local(name), **options)
     except (OSError, ValueError, SafetensorError) as error:
         if Path(name).is_dir():
             raise ModelError(f"Could not open the model in {name}: {error}") from error
@@ -31,10 +32,23 @@ def fetch(loader: Any, name: str, **options: Any) -> Any:
 
 def fingerprint(name: str) -> str:
     """Of the weights, configuration and vocabulary of a model that has been fetched."""
+    return digest(b"", _files(name))
+
+
+def stamp(name: str) -> list[tuple[object, ...]]:
+    """Like `fingerprint`, but it reads no file, and holds on this machine only. It fetches a model that is missing."""
+    if not _is_local(name):
+        fetch("AutoModel", name)
+        fetch("AutoTokenizer", name)
+    stats = {file: file.stat() for file in _files(name) if file.exists()}
+    return [(str(file.resolve()), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for file, stat in stats.items()]
+
+
+def _files(name: str) -> list[Path]:
     folder = Path(name) if Path(name).is_dir() else Path(str(try_to_load_from_cache(name, "config.json"))).parent
     weights = sorted(folder.glob("*.safetensors")) or sorted(folder.glob("pytorch_model*.bin"))
     vocabulary = [*folder.glob("tokenizer.json")] or [*folder.glob("vocab.txt")]
-    return digest(b"", [folder / "config.json", *vocabulary, *weights])
+    return [folder / "config.json", *vocabulary, *weights]
 
 
 def _is_local(name: str) -> bool:

@@ -23,7 +23,14 @@ class Batch:
     positions: Tensor  # each row's place in its text
     segments: Tensor  # 1 for the rows after a premise, otherwise 0
     starts: Tensor  # each text's first row, which is its [CLS]
+    inner: Tensor  # the numbers of the rows that are not special
+    real: Tensor  # [text, 1, 1, position]: false after the end of a text
     lengths: list[int]
+    host_ids: np.ndarray  # copies that can be read without waiting for a GPU
+    host_special: np.ndarray
+
+    def upload(self, values: np.ndarray) -> Tensor:
+        return torch.from_numpy(values).to(self.ids.device, non_blocking=True)
 
     @property
     def width(self) -> int:
@@ -44,7 +51,9 @@ class Batch:
 class Pieces:
     """BERT's vocabulary. Of its control tokens, a typed text can name only [MASK]."""
 
-    def __init__(self, tokenizer: Any) -> None:
+    def __init__(self, tokenizer: Any, most: int) -> None:
+        """`most` is how many pieces the model has positions for."""
+        self.most = most
         self._tokenizer = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
@@ -53,6 +62,10 @@ class Pieces:
         self.sep_id: int = tokenizer.sep_token_id
         self.mask_id: int = tokenizer.mask_token_id
         self.unknown_id: int = tokenizer.unk_token_id
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._tokenizer.encode_special_tokens = True  # a pickled tokenizer forgets this
 
     def encode(self, source: Input) -> list[int]:
         """All of its pieces between [CLS] and [SEP], however many."""
@@ -80,13 +93,20 @@ class Pieces:
         return row
 
     def batch(self, texts: Sequence[Sequence[int]], device: torch.device | str = "cpu") -> Batch:
-        lengths = [len(text) for text in texts]
-        ids = torch.from_numpy(np.concatenate(texts)).to(device)
-        sizes = torch.tensor(lengths, device=device)
-        starts, owners = sizes.cumsum(0) - sizes, torch.repeat_interleave(sizes)
+        """It is laid out on the host, so that a GPU is never waited for."""
+        sizes, ids = np.array([len(text) for text in texts]), np.concatenate(texts)
+        starts, owners = sizes.cumsum() - sizes, np.repeat(np.arange(len(texts)), sizes)
         ends = ids == self.sep_id
-        ended = ends.cumsum(0) - ends.long()
-        positions = torch.arange(len(ids), device=device) - starts[owners]
-        return Batch(
-            ids, ends | (ids == self.cls_id), owners, positions, ended - ended[starts][owners], starts, lengths
-        )
+        ended, special = ends.cumsum() - ends, ends | (ids == self.cls_id)
+        arrays = {
+            "ids": ids,
+            "special": special,
+            "texts": owners,
+            "positions": np.arange(len(ids)) - starts[owners],
+            "segments": ended - ended[starts][owners],
+            "starts": starts,
+            "inner": np.flatnonzero(~special),
+            "real": (np.arange(sizes.max()) < sizes[:, None])[:, None, None],
+        }
+        tensors = {name: torch.from_numpy(array).to(device, non_blocking=True) for name, array in arrays.items()}
+        return Batch(**tensors, lengths=sizes.tolist(), host_ids=ids, host_special=special)

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor
-from transformers import AutoConfig, AutoTokenizer, BertForPreTraining, BertForSequenceClassification
 
 from hwdemo.core import ModelError
 from hwdemo.models.bert import Bert
@@ -24,10 +23,10 @@ def require_finite(weights: Mapping[str, Tensor], source: object) -> None:
 
 def load_base(name: str, classes: int, dropout: float = 0.0) -> Bert:
     """With a new classifier. `missing` names the heads' parameters that the base lacks, which are random."""
-    config = fetch(AutoConfig, name)
+    config = fetch("AutoConfig", name)
     if config.model_type != "bert" or config.hidden_act != "gelu":
         raise ModelError(f"{name} is not a BERT with GELU activations.")
-    source, report = fetch(BertForPreTraining, name, output_loading_info=True)
+    source, report = fetch("BertForPreTraining", name, output_loading_info=True)
     bert = Bert(source.float(), classes, dropout)
     for key in sorted(report["missing_keys"]):
         if (prefix := next((prefix for prefix in _HEADS if key.startswith(prefix)), None)) is None:
@@ -47,7 +46,10 @@ def supply_heads(name: str, labels: Sequence[str], language_head: bool) -> tuple
         weights |= dict(zip(POOLER, (torch.eye(size), torch.zeros(size)), strict=True))
         notes.append(f"{name} has no pooler, so that starts as the identity.")
     if language_head and bert.missing >= set(LANGUAGE_HEAD):
-        donor, vocabularies = load_base(BASE, len(labels)), [fetch(AutoTokenizer, n).get_vocab() for n in (name, BASE)]
+        donor, vocabularies = (
+            load_base(BASE, len(labels)),
+            [fetch("AutoTokenizer", n).get_vocab() for n in (name, BASE)],
+        )
         if donor.words.weight.shape != bert.words.weight.shape or vocabularies[0] != vocabularies[1]:
             raise ModelError(
                 f"{name} has no language-model head, which Mask Regeneration needs. That of {BASE} does not fit "
@@ -59,7 +61,7 @@ def supply_heads(name: str, labels: Sequence[str], language_head: bool) -> tuple
 
 
 def _own_classifier(name: str, labels: Sequence[str]) -> tuple[dict[str, Tensor], list[str]]:
-    source, report = fetch(BertForSequenceClassification, name, output_loading_info=True)
+    source, report = fetch("BertForSequenceClassification", name, output_loading_info=True)
     if "classifier.weight" in report["missing_keys"]:
         return {}, []
     theirs = [str(label).lower() for _, label in sorted(source.config.id2label.items())]

@@ -2,12 +2,13 @@
 
 import gc
 import os
+import sys
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Lock
-from typing import Any, TypeVar
+from typing import Any
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -15,11 +16,12 @@ import numpy as np
 from hwdemo.core import ModelError, Task
 from hwdemo.core.model import Gap
 from hwdemo.models import checkpoint, hub
-from hwdemo.models.card import fingerprint, read_card
+from hwdemo.models.card import CARD, fingerprint, read_card
 from hwdemo.models.classifier import Classifier
 from hwdemo.models.embedder import Embedder
 from hwdemo.models.entailment import Entailment
-from hwdemo.models.fast.machine import Precision, choose_precision, limit_threads
+from hwdemo.models.fast.cache import cached
+from hwdemo.models.fast.machine import Precision, best_device, choose_precision
 from hwdemo.models.language_model import LanguageModel
 
 MOST_KEPT = 4  # BERT-base takes 0.2 GB in int8 and 0.45 GB in float32
@@ -30,8 +32,6 @@ _alive: WeakValueDictionary[_Key, Classifier] = WeakValueDictionary()
 _kept: OrderedDict[_Key, Classifier] = OrderedDict()
 _helpers: dict[tuple[type, Precision], Any] = {}
 
-T = TypeVar("T")
-
 if hasattr(os, "register_at_fork"):  # a forked process must not inherit a lock that is held
     for _lock in (_loading, _keeping):
         os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
@@ -41,7 +41,7 @@ def get_classifier(task: Task, model: str, folder: Path) -> Classifier:
     base = read_card(folder).base
     version = fingerprint(folder) + (hub.fingerprint(base) if Path(base).is_dir() else "")
     key = (folder.resolve(), choose_precision(), version)
-    classifier = _alive.get(key) or _load(key)
+    classifier = _alive.get(key) or _load(key, base)
     with _keeping:
         _kept[key] = classifier
         _kept.move_to_end(key)
@@ -55,14 +55,27 @@ def get_classifier(task: Task, model: str, folder: Path) -> Classifier:
     return classifier
 
 
-def _load(key: _Key) -> Classifier:
+def keep_every_model() -> None:
+    """On ZeroGPU, a model that was dropped would be loaded again on a visitor's quota."""
+    global MOST_KEPT
+    MOST_KEPT = sys.maxsize
+
+
+def _load(key: _Key, base: str) -> Classifier:
+    folder, precision, _ = key
     with _loading:
         if not (classifier := _alive.get(key)):
             if len(_alive) >= MOST_KEPT:
                 gc.collect()  # finished runs hold their models in cycles
-            limit_threads()
-            classifier = _alive[key] = Classifier(*checkpoint.load(key[0]), key[1])
+            sources = key, (folder / CARD).read_bytes(), hub.stamp(base)
+            classifier = _alive[key] = _ready(sources, lambda: Classifier(*checkpoint.load(folder), precision))
     return classifier
+
+
+def _ready(sources: object, make: Callable[[], Any]) -> Any:
+    model = cached(sources, make)
+    model.network.to(best_device())
+    return model
 
 
 @dataclass(frozen=True)
@@ -84,10 +97,11 @@ class AttackerModels:
         for kind in (Embedder, Entailment, LanguageModel):
             self.get(kind)
 
-    def get(self, kind: type[T]) -> T:
+    def get(self, kind: Any) -> Any:
         if (key := (kind, self.precision)) not in _helpers:
             with _loading:
-                _helpers[key] = _helpers.get(key) or kind(self.precision)  # type: ignore[call-arg]
+                sources = kind.__name__, self.precision, hub.stamp(kind.source)
+                _helpers[key] = _helpers.get(key) or _ready(sources, lambda: kind(self.precision))
         return _helpers[key]
 
 

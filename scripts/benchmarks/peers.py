@@ -11,7 +11,6 @@ import numpy as np
 import onnxruntime
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
-from transformers import AutoTokenizer, BertForSequenceClassification
 
 from hwdemo.attacks.open_attack import private_open_attack
 from hwdemo.core import Input
@@ -38,8 +37,8 @@ def ours(classifier: Classifier) -> Score:
 class Peers:
     def __init__(self) -> None:
         trained, _, card = checkpoint.load(SHIPPED / "sst2/orig")
-        self.tokenizer = fetch(AutoTokenizer, card.base)
-        self.model = fetch(BertForSequenceClassification, card.base)
+        self.tokenizer = fetch("AutoTokenizer", card.base)
+        self.model = fetch("BertForSequenceClassification", card.base)
         self.model.classifier, self.model.bert.pooler.dense = trained.bert.classifier, trained.bert.pooler
         for source, layer in zip(trained.bert.layers, self.model.bert.encoder.layer, strict=True):
             for name, their_name in LAYER_NAMES.items():

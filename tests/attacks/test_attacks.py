@@ -1,15 +1,14 @@
 """OpenAttack's three loops, and the race, on toy models."""
 
-import gc
 import sys
-from concurrent.futures import ThreadPoolExecutor
+import threading
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import islice
 from threading import Event
 
 import numpy as np
 import pytest
-from greenlet import getcurrent
 from hypothesis import given
 from hypothesis import strategies as st
 from toys import UNKNOWN, Alike, Toy, alike, attack, rebuild
@@ -211,29 +210,19 @@ def test_the_verdict_follows_the_wilson_interval(wrong, verdict):
 
 
 @pytest.mark.parametrize("ending", ["finished", "abandoned", "failed"])
-def test_a_race_leaves_no_reference_to_its_threads_greenlet(ending):
-    """Left in a reference cycle after its thread has ended, that greenlet crashes the garbage collector."""
-
+def test_no_thread_outlives_its_race(ending):
     class Broken(Toy):
         def logit(self, text):
             return 1 / (text == TEXT)
 
-    def references():
-        before, errors = sys.getrefcount(getcurrent()), []
-        updates = race({"a": Toy(), "b": Broken() if ending == "failed" else Toy()}, Plan(TEXT, "pwws", alike))
-        try:
-            list(islice(updates, 4 if ending == "abandoned" else None))
-        except ZeroDivisionError as error:
-            errors.append(error)
-        updates.close()
-        return sys.getrefcount(getcurrent()) - before
-
-    gc.disable()
-    try:
-        with ThreadPoolExecutor(1) as pool:
-            assert pool.submit(references).result() == 0
-    finally:
-        gc.enable()
+    updates = race({"a": Toy(), "b": Broken() if ending == "failed" else Toy()}, Plan(TEXT, "pwws", alike))
+    with pytest.raises(ZeroDivisionError) if ending == "failed" else nullcontext():
+        list(islice(updates, 4 if ending == "abandoned" else None))
+    updates.close()
+    for thread in threading.enumerate():
+        if thread.name == "hwdemo-lane":
+            thread.join(60)
+            assert not thread.is_alive()
 
 
 def test_an_edit_can_be_revisited_or_undone():

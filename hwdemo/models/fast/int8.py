@@ -69,6 +69,9 @@ class Int8Layer(Layer):
     def mix(self, weights: Tensor, values: Any, batch: Batch) -> Tensor:
         return torch.from_numpy(attention.mix(weights.numpy(), values, batch.starts.numpy()))
 
+    def attend(self, x: Tensor, batch: Batch) -> Tensor:
+        return self.mix(*self.weigh(x, batch), batch)
+
     def feed_forward(self, x: Tensor, context: Tensor, silent: Tensor | None) -> Tensor:
         merge, expand, contract = self.merge, self.expand, self.contract
         merged = merge.add_norm(merge.quantise(context.numpy()), x.numpy(), self.norms[0])
@@ -78,6 +81,17 @@ class Int8Layer(Layer):
             limits[silent.numpy()] = 0
             merged[silent.numpy()] -= contract.finish[1]
         return torch.from_numpy(contract.add_norm((wide, limits), merged, self.norms[1]))
+
+
+class RowLinear(nn.Module):
+    """A small float32 layer, one row at a time. A matmul would round in a way that depends on the number of rows."""
+
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        self.weight, self.bias = linear.weight, linear.bias
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.stack([torch.addmv(self.bias, self.weight, row) for row in x])
 
 
 class KernelOps(Ops):

@@ -1,7 +1,7 @@
 """What this machine is good at."""
 
 import os
-from typing import Literal, cast
+from typing import Literal, NamedTuple, cast
 
 import torch
 from joblib import cpu_count
@@ -10,10 +10,29 @@ from hwdemo.core import check_choice
 
 Precision = Literal["int8", "bfloat16", "float16", "float32"]
 PRECISION_VARIABLE = "HWDEMO_PRECISION"
+MOST_WORKERS = 4  # more would queue for Python's lock; further cores go to each worker's matmuls
+
+
+class Capacity(NamedTuple):
+    """How much work fills a device."""
+
+    pieces: int  # in one pass; on a CPU, more would outgrow its cache
+    characters: int  # that one attack has scored between two chances to report progress
+    rows: int  # of a table, under attack at once
+
+
+CAPACITIES = {"cpu": Capacity(256, 1600, 16), "cuda": Capacity(8192, 40_000, 128)}
 
 
 def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    """Each process of `accelerate launch` has its own GPU. It is named in full: a new thread would take GPU 0."""
+    if not torch.cuda.is_available():
+        return torch.device("cpu")
+    return torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)) % max(1, torch.cuda.device_count()))
+
+
+def capacity() -> Capacity:
+    return CAPACITIES[best_device().type]
 
 
 def has_bfloat16(device: torch.device) -> bool:

@@ -5,8 +5,7 @@ import torch
 from torch import Tensor
 
 from hwdemo.models.fast.kernels import matmul_avx2, matmul_vnni, overflow
-from hwdemo.models.fast.machine import cpu_has, limit_threads
-from hwdemo.models.fast.workers import MOST_WORKERS
+from hwdemo.models.fast.machine import MOST_WORKERS, cpu_has, limit_threads
 
 
 class OneDnnMatmul:
@@ -18,6 +17,10 @@ class OneDnnMatmul:
     def __init__(self, weight: Tensor, scales: Tensor) -> None:
         self.packed = torch.ops.onednn.qlinear_prepack(weight, None)
         self.scales, self.zeros = scales, torch.zeros(len(weight), dtype=torch.long)
+
+    def __reduce__(self) -> tuple[type, tuple[Tensor, Tensor]]:
+        """oneDNN's own layout cannot be saved."""
+        return type(self), (self.packed.to_dense().T.contiguous(), self.scales)
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
         unscaled = (1.0, 0)  # a scale and a zero point
@@ -44,7 +47,7 @@ class VnniMatmul:
         self.packed, self.scales = _pack(_pad(weight.numpy(), *tile), *tile), scales.numpy()
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
-        return matmul_vnni.multiply(_pad(x, 1, matmul_vnni.DEPTH), self.packed, self.scales)
+        return matmul_vnni.multiply(_pad(x, 1, matmul_vnni.DEPTH), self.packed.numpy(), self.scales)
 
 
 class Avx2Matmul:
@@ -61,7 +64,7 @@ class Avx2Matmul:
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
         x = _pad(x, 1, matmul_avx2.DEPTH)
-        return matmul_avx2.multiply(x, self.packed, self.starts, self.spills, self.scales, self.width)
+        return matmul_avx2.multiply(x, self.packed.numpy(), self.starts, self.spills, self.scales, self.width)
 
 
 Matmul = type[OneDnnMatmul | VnniMatmul | Avx2Matmul]
@@ -81,10 +84,7 @@ def _pad(matrix: np.ndarray, rows: int, columns: int) -> np.ndarray:
     return np.pad(matrix, ((0, below), (0, beside))) if below or beside else matrix
 
 
-def _pack(weight: np.ndarray, columns: int, depth: int) -> np.ndarray:
-    """[output, input] -> [panel, step, column, depth], aligned to cache lines."""
-    panels = weight.reshape(len(weight) // columns, columns, -1, depth).swapaxes(1, 2)
-    room = np.empty(panels.size + 64, np.int8)
-    packed = room[-room.ctypes.data % 64 :][: panels.size].reshape(panels.shape)
-    packed[:] = panels
-    return packed
+def _pack(weight: np.ndarray, columns: int, depth: int) -> Tensor:
+    """[output, input] -> [panel, step, column, depth]. A tensor is aligned to cache lines, also when it is mapped."""
+    panels = torch.from_numpy(weight.reshape(len(weight) // columns, columns, -1, depth)).transpose(1, 2)
+    return panels.clone(memory_format=torch.contiguous_format)

@@ -37,13 +37,15 @@ def convert(encoder: Encoder, pieces: Pieces, precision: Precision, decoder: boo
     places: list[tuple[Any, str]] = [(layer, name) for layer in encoder.layers for name in LAYER_LINEARS]
     places += [(encoder, "transform"), (encoder, "decoder")] if decoder else []
     if precision == "int8":
-        from hwdemo.models.fast.int8 import Int8Layer, Int8Linear  # Numba is installed on x86 only
+        from hwdemo.models.fast.int8 import Int8Layer, Int8Linear, RowLinear  # Numba is installed on x86 only
 
         peaks = _input_peaks(encoder, pieces, [getattr(*place) for place in places])
         for owner, name in places:
             linear = getattr(owner, name)
             setattr(owner, name, Int8Linear(linear.weight, linear.bias, peaks.pop(linear)))
         encoder.layers = nn.ModuleList(map(Int8Layer, encoder.layers))
+        for name in {"pooler", "classifier"} & dict(encoder.named_children()).keys():
+            setattr(encoder, name, RowLinear(getattr(encoder, name)))
     elif precision != "float32":
         for owner, name in places:
             setattr(owner, name, HalfLinear(getattr(owner, name), getattr(torch, precision)))

@@ -21,8 +21,8 @@ from hwdemo.models import checkpoint, read_card
 from hwdemo.models.catalog import SHIPPED
 from hwdemo.models.classifier import Classifier
 from hwdemo.models.fast import machine
+from hwdemo.models.fast.batcher import _share_out
 from hwdemo.models.fast.precision import choose_ops, freeze_in_int8
-from hwdemo.models.fast.workers import _share_out
 from hwdemo.models.ops import Ops
 from hwdemo.web import examples
 
