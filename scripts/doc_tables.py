@@ -76,7 +76,7 @@ def _by_attack(
 
 
 def _other_rules(task: str, defender: Defender, cell: Cell) -> list[str] | None:
-    return [cell.result.accuracy(rule).format() for rule in RULES[1:]] if cell.setup.draws > 1 else None
+    return [cell.result.accuracy(rule).format() for rule in list(RULES)[1:]] if cell.setup.draws > 1 else None
 
 
 def _costs(task: str, defender: Defender, cell: Cell) -> list[str] | None:
@@ -176,7 +176,7 @@ def _judged(_: Measured) -> str:
 BLOCKS: dict[str, Callable[[Measured], str]] = {
     "headline": _headline,
     "accuracies": _accuracies,
-    "rules": partial(_by_attack, [f"`{rule}`" for rule in RULES[1:]], _other_rules),
+    "rules": partial(_by_attack, [f"`{rule}`" for rule in list(RULES)[1:]], _other_rules),
     "costs": partial(_by_attack, ["successes", *paper.COSTS.values()], _costs),
     "claims": _claims,
     "lab": _lab,

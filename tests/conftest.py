@@ -7,13 +7,14 @@ from contextlib import ExitStack
 from pathlib import Path
 
 os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+os.environ["CUDA_VISIBLE_DEVICES"] = ""  # these tests fork, and start several processes; `make check-gpu` tests a GPU
 
 import pytest
 import torch
 from benchmarks.tiny import save_tiny_bert
 from hypothesis import settings
 from playwright.sync_api import expect, sync_playwright
-from visiting import PATIENCE, serving
+from visiting import PATIENCE, serving, settled
 
 from hwdemo.cli import main
 from hwdemo.models import Card, Defence, checkpoint
@@ -25,6 +26,14 @@ settings.load_profile("quick")
 expect.set_options(timeout=PATIENCE)
 
 WORDS = ["a", "the", "film", "plot", "good", "great", "bad", "dull", "was", "and", "very", "fine"]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """The user's cache of converted models is left alone."""
+    os.environ["HWDEMO_CACHE"] = folder = str(tmp_path_factory.mktemp("cache"))
+    yield
+    shutil.rmtree(folder)
 
 
 @pytest.fixture(scope="session")
@@ -79,7 +88,8 @@ def visit(browser):
     """Opens a visitor's tab. The test fails on a console error, a dialog or a request to another host."""
     faults = []
 
-    def open_tab(url, width=1280, height=900, **options):
+    def open_tab(url, width=1280, height=900, reduced_motion="reduce", **options):
+        options["reduced_motion"] = reduced_motion
         permissions = ["clipboard-read", "clipboard-write"]
         tab = browser.new_page(viewport={"width": width, "height": height}, permissions=permissions, **options)
         tabs.callback(tab.close)
@@ -90,6 +100,7 @@ def visit(browser):
         tab.on("dialog", faults.append)
         tab.route(lambda to: not to.startswith(own), lambda route: faults.append(route.request.url) or route.abort())
         tab.goto(url)
+        tab.faults = faults
         return tab
 
     with ExitStack() as tabs:
@@ -99,7 +110,7 @@ def visit(browser):
 
 @pytest.fixture
 def page(visit, address):
-    return visit(address)
+    return settled(visit(address))
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 from toys import SWAP_ALL, Toy
-from visiting import choose, connect, finish, open_more, plotted, serving, start
+from visiting import connect, finish, pick_models, plotted, serving, settled, start
 
 import hwdemo
 from hwdemo.attacks import ATTACKERS, ATTACKS
@@ -67,9 +67,8 @@ def test_they_run_on_the_page(toy, visit):
             text=TEXT, attack="swap_all", models=["keywords"], edits="paper", api_name="/compare"
         )
         assert record["runs"][0]["verdict"] == "fooled"
-        page = visit(address)
-        open_more(page)
-        choose(page, "Right model", "Keywords")
+        page = settled(visit(address))
+        pick_models(page, "ORIG", "Keywords")
         page.get_by_label("As in the paper").check()
         start(page, TEXT, "Swap all")
         finish(page)

@@ -1,5 +1,6 @@
 """Serve the page, and use it as a visitor does."""
 
+import os
 from contextlib import contextmanager
 
 from gradio_client import Client
@@ -14,17 +15,17 @@ REVIEW = (
     "The director turns a simple family story into a warm, funny and deeply moving film that I would gladly see twice."
 )
 MARKUP = '<img src=x onerror=alert(1)> <b>lovely</b> & "fun" {{7*7}} ${1+1} $x$'
-PATIENCE = 90_000
+PATIENCE = int(os.environ.get("HWDEMO_PATIENCE", 90_000))  # milliseconds
 
 
 @contextmanager
-def serving(checkpoints=None, ready=True, queue=16, run_job=run_here):
+def serving(checkpoints=None, ready=True, queue=16, run_job=run_here, port=None):
     scheduler = Scheduler(Queue(queue), run_job)
     if ready:
         scheduler.queue.open()
     page = Page(scheduler, checkpoints)
     try:
-        yield launch(page), scheduler
+        yield launch(page, port), scheduler
     finally:
         scheduler.stop_all()
         page.blocks.close()
@@ -42,24 +43,44 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
-def start(page, text, attack):
+def settled(page):
+    """Once nothing is asked of the server, and no recording plays."""
+    page.wait_for_function("document.documentElement.dataset.busy == 'false' && !hw.player.timer")
+    return page
+
+
+def type_in(page, text):
     page.locator("#text textarea").fill(text)
-    page.get_by_label(attack, exact=True).check()
+
+
+def start(page, text, attack):
+    type_in(page, text)
+    page.locator("#attack").get_by_label(attack, exact=True).check()
     press(page, "Attack")
 
 
 def finish(page):
-    """Wait for the first race in a tab to end."""
-    expect(page.locator("#do-replay")).to_be_enabled()
-    expect(page.locator("#start")).to_be_enabled()
+    """Wait for the race that answers the controls to end."""
+    expect(page.locator("#race [data-asked]")).to_have_attribute("hidden", "")
+    expect(page.locator("#next .hw-steps")).to_be_visible()
+    settled(page)
 
 
 def counters(page):
-    return [int(count) for count in page.locator(".hw-queries").all_text_contents()]
+    return [int(count) for count in page.locator("#race .hw-queries").all_text_contents()]
 
 
 def open_more(page):
-    page.locator("#more > button").click()
+    if not page.locator("#more").is_visible():
+        press(page, "More")
+
+
+def pick_models(page, *titles):
+    open_more(page)
+    for box in page.locator("#models label:has(:checked)").all()[::-1]:
+        box.click()
+    for title in titles:
+        page.locator("#models").get_by_label(title, exact=True).check()
 
 
 def open_tab(page, name):
@@ -69,6 +90,26 @@ def open_tab(page, name):
 def choose(page, label, option):
     page.get_by_label(label, exact=True).click()
     page.get_by_role("option", name=option, exact=True).click()
+
+
+def share(page, name):
+    if not page.locator("#tools details[open]").count():
+        page.locator("#tools summary").click()
+    return page.locator("#tools").get_by_role("button", name=name)
+
+
+def download(page, button, folder):
+    with page.expect_download() as started:
+        button.click()
+    started.value.save_as(path := folder / started.value.suggested_filename)
+    return path
+
+
+def upload(page, content):
+    page.locator("#rows-file input").set_input_files(
+        {"name": "a.csv", "mimeType": "text/csv", "buffer": content.encode()}
+    )
+    press(page, "Attack the rows")
 
 
 def plotted(page, chart):

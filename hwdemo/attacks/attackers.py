@@ -69,7 +69,9 @@ class _Confirms(Attacker):
 @ATTACKERS.register
 class Averaging(_Confirms):
     name = title = "averaging"
-    description = "The attacker averages several draws for each score, and confirms a flip before it stops."
+    description = (
+        "The attacker asks each question several times and averages the answers, and confirms a flip before it stops."
+    )
 
     def expect(self, versions: Iterable[Keys]) -> None:
         super().expect(self._repeat(versions))

@@ -13,7 +13,7 @@ from hwdemo.attacks.registry import ATTACKS
 from hwdemo.attacks.victim import Stopped
 from hwdemo.core import Input, Model, Run, Stop, apply_edits
 from hwdemo.core.cancel import Cancelled, interruptible
-from hwdemo.core.draws import Stream, ask_repeatedly, is_wrong, majority, wilson
+from hwdemo.core.draws import Stream, ask_repeatedly, is_wrong, sum_up, wilson
 from hwdemo.core.record import Verdict, standing_edits
 
 
@@ -65,7 +65,7 @@ class Lane:
 
         self._resumed = time.perf_counter()
         plan, labels = self._plan, self._model.labels
-        answer, probabilities = self._sum_up(self._draw(plan.text, "before"))
+        answer, probabilities = sum_up(self._draw(plan.text, "before"), labels)
         label = plan.label or answer
         self._run = replace(self._run, stage="ranking", label=label, answer=answer, probabilities=probabilities)
 
@@ -76,7 +76,7 @@ class Lane:
         fresh = self._draw(final.final_text, "after")
         wrong, (final_answer, final_probabilities) = (
             int(is_wrong(fresh, labels.index(label)).sum()),
-            self._sum_up(fresh),
+            sum_up(fresh, labels),
         )
         self._run = replace(
             self._run,
@@ -105,10 +105,6 @@ class Lane:
         except Cancelled:
             return "cancelled"
         return "flip" if flipped else "exhausted"
-
-    def _sum_up(self, answers: np.ndarray) -> tuple[str, dict[str, float]]:
-        labels = self._model.labels
-        return labels[majority(answers)], dict(zip(labels, answers.mean(axis=0).tolist(), strict=True))
 
     def _draw(self, text: str, stream: Stream) -> np.ndarray:
         """Answers that the attacker never sees. After a cancel, one batch of them has to do."""

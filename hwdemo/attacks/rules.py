@@ -12,6 +12,7 @@ from hwdemo.core import Registry, lazy
 class EditRules:
     name: str
     title: str
+    phrase: str  # in a sentence
     description: str
     synonyms: Callable[[Moves], dict[int, list[str]]]  # by the word's number
     constraints: tuple[Constraint, ...] = ()
@@ -26,6 +27,7 @@ class EditRules:
 MEANING = EditRules(
     "meaning",
     "Keep the meaning",
+    "keeping the meaning",
     "Only synonyms that fit and typos that a reader reads through, in at most 30% of the words.",
     lazy("hwdemo.attacks.candidates:this_sense"),
     (SameMeaning(),),
@@ -35,6 +37,7 @@ MEANING = EditRules(
 PAPER = EditRules(
     "paper",
     "As in the paper",
+    "with the paper’s edits, which may change the meaning",
     "Any sense of any word, and any typo, which often changes what the text means.",
     lazy("hwdemo.attacks.candidates:any_sense"),
 )

@@ -26,7 +26,7 @@ class Options(BaseModel, frozen=True, extra="forbid", validate_default=True):
     budget: Annotated[int | None, Range(1)] = Field(None, description="the most queries for each model")
     seed: Annotated[int, Range(0)] = Field(0, description="the same seed gives the same run")
     attacker_draws: Annotated[int, Range(1, 32)] = Field(
-        ATTACKER_DRAWS, title="number of attacker draws", description="draws to average, or to confirm a flip with"
+        ATTACKER_DRAWS, title="number of attacker draws", description="answers to average, or to confirm a flip with"
     )
     probe: Annotated[str, OneOf(("unk", "mask"))] = Field("unk", description="the token that hides a word")
     settings: Settings = Field({}, description="changes to a defence, for this run")

@@ -11,7 +11,6 @@ from hwdemo.comparison.request import Options, Request, fields_of
 from hwdemo.core import MAX_PIECES, Cancel, Comparison, Input, InputError, Model, Task, at_index
 from hwdemo.core.limits import PIECE_LIMIT
 from hwdemo.models import Loaded, catalog
-from hwdemo.text.words import is_unreadable
 
 
 def load_for(task: Task, model: str, options: Options, inputs: Sequence[Input]) -> Loaded:
@@ -40,12 +39,18 @@ def make_plan(options: Options, models: Mapping[str, Model], **values: Any) -> P
     return Plan(**given, helpers=get_helpers(), source=source, batch_characters=capacity().characters)
 
 
+def unreadable(request: Request) -> bool:
+    from hwdemo.text.english import is_unreadable  # slow to import
+
+    return any(map(is_unreadable, filter(None, (request.text, request.premise))))
+
+
 def run_request(request: Request, cancel: Cancel) -> Iterator[Comparison]:
     """Yield the record as it grows."""
     loaded = load_models(request)
     models = {name: model.start() for name, model in loaded.items()}
     plan = make_plan(request, models, cancel=cancel)
-    found = {"true_label": request.label, "targets": len(plan.moves.targets), "unreadable": is_unreadable(request.text)}
+    found = {"true_label": request.label, "targets": len(plan.moves.targets), "unreadable": unreadable(request)}
     start = Comparison(**fields_of(Comparison, request.stored() | found), runs=())
     for runs in race({name: models[name] for name in request.models}, plan):
         runs = tuple(replace(run, changed_settings=loaded[run.model].changed_settings) for run in runs)

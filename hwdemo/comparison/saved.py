@@ -41,6 +41,20 @@ def open_record(content: str | bytes) -> Comparison:
     return with_notes(comparison)
 
 
+def open_records(content: bytes) -> list[Comparison]:
+    """The record in a JSON file, or the list of them that the page saves for all attacks."""
+    try:
+        found = json.loads(content)
+    except (ValueError, RecursionError):
+        found = None  # `open_record` names the cause
+    if not isinstance(found, list) or not 0 < len(found) <= len(ATTACKS):
+        return [open_record(content)]
+    comparisons = [open_record(json.dumps(record)) for record in found]
+    if len({(c.text, c.task, *(run.model for run in c.runs)) for c in comparisons}) > 1:
+        raise InputError("This file holds runs of different texts or models. Open them one at a time.")
+    return comparisons
+
+
 def _require(condition: object, cause: str) -> None:
     if not condition:
         raise InputError(f"{cause}.")

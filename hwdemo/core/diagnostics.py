@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hwdemo.core.record import Target
+from hwdemo.core.record import Target, Verdict
 
 REPEATS = 10  # of the ranking stage
 TOP = 3
+LEAST_TARGETS = 5  # with fewer, an order says next to nothing
 
 
 @dataclass(frozen=True)
@@ -30,16 +31,21 @@ class Draw:
 
 @dataclass(frozen=True)
 class Tally:
-    """A model's answers to one text."""
+    """A model's answers to a text and to an edit of it. Probabilities are means over draws."""
 
     model: str
-    votes: dict[str, int]
-    probabilities: dict[str, float]  # mean over draws
+    label: str  # its answer to the text
+    before: dict[str, float]
+    answer: str
+    after: dict[str, float]
+    wrong: int
+    draws: int
+    verdict: Verdict
 
 
 @dataclass(frozen=True)
 class Spread:
-    """The ranking stage, once on ORIG and several times on another model."""
+    """The ranking stage, once with a model's defence off and several times with it on."""
 
     model: str
     attack: str
@@ -48,7 +54,7 @@ class Spread:
 
     @property
     def ranks(self) -> np.ndarray:
-        """[repeat, ORIG's target], from 1. A word that TextFooler dropped from its list comes last."""
+        """[repeat, the reference's target], from 1. A word that TextFooler dropped from its list comes last."""
         ranks = []
         for ranking in self.repeats:
             order = [target.start for target in ranking]
@@ -57,13 +63,11 @@ class Spread:
         return np.array(ranks)
 
     @property
-    def correlation(self) -> float | None:
-        """Spearman's, with ORIG's order; the mean over repeats."""
-        if len(self.reference) < 2:
-            return None
-        return float(np.mean([np.corrcoef(np.arange(len(row)), row.argsort().argsort())[0, 1] for row in self.ranks]))
+    def correlations(self) -> list[float]:
+        """Spearman's, of each repeat with the reference."""
+        return [float(np.corrcoef(np.arange(len(row)), row.argsort().argsort())[0, 1]) for row in self.ranks]
 
     @property
     def stays_on_top(self) -> int:
-        """In how many repeats ORIG's first target is among the first TOP."""
+        """In how many repeats the reference's first target is among the first TOP."""
         return int((self.ranks[:, 0] <= TOP).sum())

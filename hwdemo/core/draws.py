@@ -54,6 +54,11 @@ def majority(answers: np.ndarray) -> int:
     return max(range(len(votes)), key=lambda label: (votes[label], mean[label]))
 
 
+def sum_up(answers: np.ndarray, labels: Sequence[str]) -> tuple[str, dict[str, float]]:
+    """The commonest answer, and each label's mean probability."""
+    return labels[majority(answers)], dict(zip(labels, answers.mean(axis=0).tolist(), strict=True))
+
+
 def wilson(successes: float, n: int) -> tuple[float, float]:
     """The Wilson 95% interval of a share."""
     centre = (successes + Z_95**2 / 2) / (n + Z_95**2)

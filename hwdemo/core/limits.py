@@ -11,6 +11,7 @@ from hwdemo.core.errors import InputError
 MAX_PIECES = 128  # [CLS] and [SEP] included
 MAX_CHARACTERS = 2000
 MOST_QUERIES = 2000  # for each model, on a server
+MOST_COLUMNS = 4  # models in a race on the page
 MOST_WAITING = 16  # visitors, on a server
 MOST_UPLOAD_BYTES = 3_000_000
 MOST_UPLOAD_ROWS = 50

@@ -119,7 +119,7 @@ class Comparison:
     budget: int | None
     true_label: str | None
     targets: int  # how many words an attack may change
-    unreadable: bool  # mostly in a script that the model does not read
+    unreadable: bool  # the text or its premise does not look like English
     runs: tuple[Run, ...]
     notes: tuple[str, ...] = ()
     attacker_draws: int = ATTACKER_DRAWS

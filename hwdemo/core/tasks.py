@@ -13,6 +13,7 @@ class Task:
     pair: bool = False  # whether a premise comes before the text
     no_label: tuple[str, ...] = ()  # marks a row whose annotators did not agree
     hub_data: dict[str, tuple[str, str]] = field(default_factory=dict)  # split -> the hub's data set, and its split
+    topic: str = ""  # in a visitor's words
 
 
 SPLITS = ("train", "validation", "test")
@@ -23,6 +24,7 @@ TASKS = {
         ("negative", "positive"),
         # GLUE hides its test labels; SetFit's copy has the paper's 1,821 labelled rows.
         hub_data={split: ("SetFit/sst2" if split == "test" else "stanfordnlp/sst2", split) for split in SPLITS},
+        topic="film reviews",
     ),
     "ag_news": Task(
         "ag_news",
@@ -33,6 +35,7 @@ TASKS = {
             split: ("fancyzhx/ag_news", part)
             for split, part in zip(SPLITS, ("train[:-2000]", "train[-2000:]", "test"), strict=True)
         },
+        topic="news topics",
     ),
     "snli": Task(
         "snli",
@@ -41,6 +44,7 @@ TASKS = {
         pair=True,
         no_label=("-", "-1"),
         hub_data={split: ("stanfordnlp/snli", split) for split in SPLITS},
+        topic="sentence pairs",
     ),
 }
 

@@ -11,7 +11,11 @@ from hwdemo.core import Settings
 from hwdemo.core.draws import wilson
 from hwdemo.experiments.results import IMPLIED, Outcome, Setup
 
-RULES = ("fresh_draws", "openattack", "first_flip")
+RULES = {
+    "fresh_draws": "The final text is asked 32 more times",
+    "openattack": "A flip counts if it repeats once",
+    "first_flip": "Any flip counts",
+}
 RESAMPLES = 2000
 
 Interval = tuple[float, float]

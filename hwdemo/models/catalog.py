@@ -5,7 +5,7 @@ from pathlib import Path
 from hwdemo.core import NAME, TASKS, InputError, Settings, Task, check_choice, shipped
 from hwdemo.core.commands import DATA_OPTIONS, command, options_of
 from hwdemo.models.card import read_card
-from hwdemo.models.entries import BertEntry, Loaded
+from hwdemo.models.entries import BertEntry, Loaded, ModelEntry
 from hwdemo.models.registry import MODELS, PLAIN
 
 SHIPPED = shipped("checkpoints")
@@ -15,6 +15,10 @@ Root = Path | str | None  # a folder of checkpoints; None is the shipped one
 
 def _root(checkpoints: Root) -> Path:
     return SHIPPED if checkpoints is None else Path(checkpoints).expanduser()
+
+
+def entry(name: str, checkpoints: Root = None) -> ModelEntry:
+    return MODELS[name]
 
 
 def list_models(task: str, checkpoints: Root = None) -> list[str]:

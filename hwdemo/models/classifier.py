@@ -50,6 +50,11 @@ class Classifier:
                 setattr(network, name, value)
         return own
 
+    def undefended(self) -> LogitModel:
+        """The same weights, with every defence off."""
+        plain = self.with_attributes({"regenerate": False, "shuffle": False, "cut": False})
+        return LogitModel(self.card.labels, False, Cached(plain._logits, self.card.labels, False))
+
     def start(self) -> LogitModel:
         """The model for one run. A network that is not random computes each text once in it."""
         card, random = self.card, self.network.random

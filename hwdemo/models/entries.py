@@ -32,13 +32,24 @@ class Loaded:
 
 
 @dataclass(frozen=True)
-class ModelEntry(ABC):
-    """`folder` is `<checkpoints>/<task>/<name>`, whether or not the model keeps anything there."""
+class Looks:
+    """How a model is shown."""
 
     name: str
     title: str
     colour: str  # dark enough for white text
     description: str
+    phrase: str = field(default="", kw_only=True)  # its name in a sentence, if that is not its title
+
+    @property
+    def in_prose(self) -> str:
+        return self.phrase or self.title
+
+
+@dataclass(frozen=True)
+class ModelEntry(Looks, ABC):
+    """`folder` is `<checkpoints>/<task>/<name>`, whether or not the model keeps anything there."""
+
     random: bool = False  # with its settings as trained
     settings: tuple[Setting, ...] = ()
 
@@ -59,7 +70,8 @@ class ModelEntry(ABC):
     def changes(self, folder: Path, settings: Settings) -> Settings:
         """Those of the settings that make this model differ from its checkpoint."""
         trained = self.as_trained(folder) if settings else {}
-        return {name: value for name, value in settings.items() if trained.get(name, value) != value}
+        active = {s.name for s in self.settings if not s.needs or (trained | settings).get(s.needs)}
+        return {name: value for name, value in settings.items() if name in active and trained[name] != value}
 
 
 @dataclass(frozen=True, kw_only=True)

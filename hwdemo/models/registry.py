@@ -1,10 +1,11 @@
 """Every model, with all that is particular to it."""
 
+import zlib
 from functools import partial
 
 from hwdemo.core import InputError, Registry, lazy
 from hwdemo.models.card import Defence
-from hwdemo.models.entries import BertEntry, ModelEntry
+from hwdemo.models.entries import BertEntry, Looks, ModelEntry
 from hwdemo.models.settings import CUT, DEFENCE_SETTINGS, Setting
 
 _FGM, _MIXUP, _HIDDENCUT = (lazy(f"hwdemo.models.baselines:{name}") for name in ("FGM", "MixUp", "HiddenCut"))
@@ -15,8 +16,15 @@ _cutting = partial(BertEntry, settings=(CUT,), variants={"on": {CUT.name: True}}
 _defended = partial(BertEntry, random=True, settings=DEFENCE_SETTINGS)
 
 # These two colours differ for colour-blind eyes too.
-PLAIN = BertEntry("orig", "ORIG", "#B84A00", "plain BERT")
-DEFENDED = _defended("reg_as", "REG+AS", "#0072B2", "defended BERT", defence=Defence(regenerate=True, shuffle=True))
+PLAIN = BertEntry("orig", "ORIG", "#B84A00", "plain BERT", phrase="the plain BERT")
+DEFENDED = _defended(
+    "reg_as",
+    "REG+AS",
+    "#0072B2",
+    "defended BERT",
+    phrase="the defended BERT",
+    defence=Defence(regenerate=True, shuffle=True),
+)
 DEFAULT_MODELS = (PLAIN.name, DEFENDED.name)
 
 MODELS: Registry[ModelEntry] = Registry(
@@ -31,6 +39,14 @@ MODELS: Registry[ModelEntry] = Registry(
     DEFENDED,
     BertEntry("noise", "Noise", "#666666", "plain BERT plus noise", random=True, calibrated=True),
 )
+
+
+OUTSIDE_COLOURS = ("#5B3FA8", "#1F6F50", "#9C2F5E", "#2F5D9E", "#7A5A00", "#0B6873", "#8A3FA0")
+
+
+def looks(name: str) -> Looks:
+    """A user's own model is known by its name alone, so its record can be shown without it."""
+    return MODELS.get(name) or Looks(name, name, OUTSIDE_COLOURS[zlib.crc32(name.encode()) % len(OUTSIDE_COLOURS)], "")
 
 
 def all_settings() -> dict[str, Setting]:

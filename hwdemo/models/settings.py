@@ -13,6 +13,7 @@ class Setting:
     attribute: str  # of the card's `Defence`, or else of the network
     limits: Range | None = None  # a switch has none
     label: str = ""  # for its control, where the title says too little
+    needs: str | None = None  # the switch without which it does nothing
 
     def check(self, value: Any) -> Any:
         if self.limits:
@@ -25,8 +26,8 @@ class Setting:
 DEFENCE_SETTINGS = (
     Setting("regenerate", "Mask Regeneration", "regenerate"),
     Setting("shuffle", "Attention Shuffle", "shuffle"),
-    Setting("mask_rate", "mask rate", "mask_rate", Range(0.0, 1.0)),
-    Setting("top_k", "k", "top_k", Range(1, 8), "Weights shuffled, k"),  # the shuffle tabulates k! orders
-    Setting("temperature", "temperature", "sampling_temperature", Range(0.1, 5.0)),
+    Setting("mask_rate", "mask rate", "mask_rate", Range(0.0, 1.0), needs="regenerate"),
+    Setting("top_k", "k", "top_k", Range(1, 8), "Weights shuffled, k", "shuffle"),  # it tabulates k! orders
+    Setting("temperature", "temperature", "sampling_temperature", Range(0.1, 5.0), needs="regenerate"),
 )
 CUT = Setting("cut", "cutting", "cut", label="HiddenCut’s cutting")

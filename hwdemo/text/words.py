@@ -45,11 +45,6 @@ def is_plain(word: Word) -> bool:
     return bool(_LATIN_WORD.fullmatch(word.key)) and not _CONTRACTION.fullmatch(word.key)
 
 
-def is_unreadable(text: str) -> bool:
-    """Whether most of the letters are not Latin ones."""
-    return len(regex.findall(r"\p{L}", text)) > 2 * len(regex.findall(r"\p{Latin}", text))
-
-
 def match_case(replacement: str, word: str) -> str:
     if word.isupper() and len(word) > 1:
         return replacement.upper()

@@ -3,31 +3,47 @@
 import csv
 import io
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+
+from plotly.offline import get_plotlyjs
 
 from hwdemo.attacks import ATTACKS
 from hwdemo.core import Comparison, Edit, Run, apply_edits
 from hwdemo.core.replay import edits_before
-from hwdemo.views import charts, panels, theme
+from hwdemo.views import charts, markup, panels, theme
 
 FORMULA_SIGNS = ("=", "+", "-", "@")
 
 
-def to_json(comparison: Comparison) -> str:
-    return json.dumps(comparison.to_dict(), indent=1) + "\n"
+def to_json(*comparisons: Comparison) -> str:
+    """One record, or a list of several."""
+    records = [comparison.to_dict() for comparison in comparisons]
+    return json.dumps(records if len(records) > 1 else records[0], indent=1) + "\n"
 
 
-def to_csv(comparison: Comparison) -> str:
-    """A row for each query. The byte-order mark tells Excel that it is UTF-8."""
-    file, labels = io.StringIO(), list(comparison.runs[0].probabilities or ())
-    writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(["model", "query", "kind", "word", "replacement", "text", "answer", *(f"p({x})" for x in labels)])
-    for run in comparison.runs:
-        for number, step in enumerate(run.steps, 1):
-            word = "" if step.start is None else comparison.text[step.start : step.end]
-            texts = (step.kind, word, step.after or "", _asked(comparison, run, number), step.answer)
-            writer.writerow([run.model, number, *map(_inert, texts), *map(step.probabilities.get, labels)])
-            panels.check_size(file.tell())
+def to_csv(*comparisons: Comparison) -> str:
+    """A row for each query."""
+    labels = list(comparisons[0].runs[0].probabilities or ())
+    head = ["model", "query", "kind", "word", "replacement", "text", "answer", *(f"p({x})" for x in labels), "attack"]
+
+    def rows() -> Iterator[list[object]]:
+        for comparison in comparisons:
+            for run in comparison.runs:
+                for number, step in enumerate(run.steps, 1):
+                    word = "" if step.start is None else comparison.text[step.start : step.end]
+                    texts = (step.kind, word, step.after or "", _asked(comparison, run, number), step.answer)
+                    yield [run.model, number, *texts, *map(step.probabilities.get, labels), comparison.attack]
+
+    return spreadsheet(head, rows())
+
+
+def spreadsheet(head: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """CSV. The byte-order mark tells Excel that it is UTF-8."""
+    writer = csv.writer(file := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC)
+    for row in chain([head], rows):
+        writer.writerow([_inert(cell) if isinstance(cell, str) else cell for cell in row])
+        panels.check_size(file.tell())
     return "\ufeff" + file.getvalue()
 
 
@@ -43,20 +59,21 @@ def _inert(cell: str) -> str:
     return f"'{cell}" if cell.lstrip().startswith(FORMULA_SIGNS) else cell
 
 
-def to_html(comparison: Comparison) -> str:
-    """The race and its charts in one file, with Plotly's script inside."""
+def to_html(*comparisons: Comparison) -> str:
+    """Each race and its charts in one file, with Plotly's script inside."""
     parts, style = [], (theme.ASSETS / "export.css").read_text("utf-8") + theme.stylesheet()
-    for number, draw in enumerate(charts.VIEWS):
-        title, question = theme.CHART_TITLES[draw.__name__]
-        parts.append(f"<h2>{title} <small class='hw-faint'>{question}</small></h2>")
-        parts.append(draw(comparison).to_html(full_html=False, include_plotlyjs=number == 0, div_id=draw.__name__))
+    for comparison in comparisons:
+        drawn = (
+            f"<div><h2>{theme.CHART_TITLES[draw.__name__]}</h2>"
+            f"{draw(comparison).to_html(full_html=False, include_plotlyjs=False)}</div>"
+            for draw in charts.VIEWS
+        )
+        parts += [panels.race(comparison, "Recorded run"), markup.columns(drawn)]
     return (
         "<!doctype html><html lang='en'><meta charset='utf-8'><meta name='viewport' content='width=device-width'>"
-        f"<title>{theme.TITLE}</title><style>{style}</style>"
-        f"<main><h1>{theme.TITLE}</h1><p>A recorded run of {ATTACKS[comparison.attack].title} on "
-        f"{panels.escape(comparison.task)}, seed {comparison.seed}.</p>{panels.race(comparison)}{''.join(parts)}"
-        f"<p class='hw-faint'>{theme.FOOTER}</p></main></html>"
+        f"<title>{theme.TITLE}</title><style>{style}</style><script>{get_plotlyjs()}</script>"
+        f"<main><h1>{theme.TITLE}</h1>{''.join(parts)}<p class='hw-faint'>{theme.FOOTER}</p></main></html>"
     )
 
 
-FORMATS: dict[str, Callable[[Comparison], str]] = {"json": to_json, "csv": to_csv, "html": to_html}
+FORMATS: dict[str, Callable[..., str]] = {"json": to_json, "csv": to_csv, "html": to_html}

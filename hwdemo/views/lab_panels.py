@@ -3,70 +3,83 @@
 from collections.abc import Sequence
 
 from hwdemo.attacks import ATTACKS
-from hwdemo.core.diagnostics import REPEATS, TOP, Draw, Piece, Spread, Tally
-from hwdemo.models import MODELS
-from hwdemo.views import wording
-from hwdemo.views.panels import column, escape, meter, table
+from hwdemo.core.diagnostics import LEAST_TARGETS, REPEATS, TOP, Draw, Piece, Spread, Tally
+from hwdemo.experiments.summary import estimate
+from hwdemo.models import looks
+from hwdemo.views import markup, wording
+from hwdemo.views.markup import escape
+from hwdemo.views.panels import marked
+
+SAME_ORDER = 0.7  # a rank correlation above which the defence hides little
 
 
-def draw(found: Draw, model: str, number: int) -> str:
-    answer = max(found.probabilities, key=found.probabilities.__getitem__)
-    verdict = f"<div class='hw-answer'>{meter(f'Draw {number + 1} answers', answer, found.probabilities[answer])}</div>"
-    body = (
-        _regeneration(found)
-        if found.regenerated
-        else "<p>Mask Regeneration is off, so BERT reads the text as it is.</p>"
-    )
-    return column(model, "", f"{verdict}<h3>Mask Regeneration</h3>{body}")
+def targets(text: str, found: Spread) -> str:
+    """The text, with the first targets numbered."""
+    first = list(enumerate(found.reference[:TOP], 1))
+    marks = {(t.start, t.end): f"<mark>{escape(t.word)}</mark><sup>{rank}</sup>" for rank, t in first}
+    attack = ATTACKS[found.attack]
+    line = f"With the defence off, {attack.title} would change “{found.reference[0].word}” first."
+    return f"{marked(text, marks)}<p>{escape(line)} It ranks by {attack.score}.</p>"
 
 
-def _regeneration(found: Draw) -> str:
-    pieces = [piece for piece in found.pieces if not piece.special]
-    names = "<li class='hw-faint'><span>original</span><span>masked</span><span>regenerated</span></li>"
-    guesses = [
-        [escape(p.original), ", ".join(f"{escape(word)} {share:.0%}" for word, share in p.alternatives), _result(p)]
-        for p in pieces
-        if p.masked or p.regenerated != p.original
-    ]
-    head = ["Piece", "The language model’s best guesses", "Drawn"]
-    rest = table(head, guesses) if guesses else "<p>This draw masked no piece and changed none.</p>"
-    return f"<ol class='hw-pieces'>{names}{''.join(map(_piece, pieces))}</ol>{rest}"
+def regeneration(draws: Sequence[Draw], model: str, first: int) -> str:
+    """`first` is the number of the first try, from 0."""
+    tries, guesses = [], []
+    for number, found in enumerate(draws, first + 1):
+        answer = max(found.probabilities, key=found.probabilities.__getitem__)
+        pieces = [piece for piece in found.pieces if not piece.special]
+        read = f"<span class='hw-sentence'>{''.join(map(_piece, pieces)).strip()}</span>"
+        tries.append([f"Try {number}", read, f"<b>{escape(answer)}</b> {wording.percent(found.probabilities[answer])}"])
+        guesses += [
+            [f"Try {number}", escape(p.original), "; ".join(f"{escape(w)} {share:.0%}" for w, share in p.alternatives)]
+            for p in pieces
+            if p.masked or p.regenerated != p.original
+        ]
+    table = markup.table(["Query", "What the classifier reads", "Its answer"], tries)
+    if not draws[0].regenerated:
+        return f"<p>{looks(model).title} runs without Mask Regeneration here, so no word is hidden.</p>{table}"
+    best = markup.table(["Query", "Word piece", "Best guesses"], guesses)
+    return f"{table}<details><summary>BERT’s best guesses for these pieces</summary>{best}</details>"
 
 
 def _piece(piece: Piece) -> str:
-    masked = "<mark>[MASK]</mark>" if piece.masked else escape(piece.original)
-    return f"<li><span>{escape(piece.original)}</span><span>{masked}</span><span>{_result(piece)}</span></li>"
+    """`##` marks a piece that continues a word."""
+    old, new = (escape(token.removeprefix("##")) for token in (piece.original, piece.regenerated))
+    shown = f"<del>{old}</del> <ins>{new}</ins>" if new != old else f"<mark>{old}</mark>" if piece.masked else old
+    return shown if piece.original.startswith("##") else f" {shown}"
 
 
-def _result(piece: Piece) -> str:
-    return escape(piece.original) if piece.regenerated == piece.original else f"<ins>{escape(piece.regenerated)}</ins>"
-
-
-def spread(found: Spread) -> str:
-    repeats, correlation = len(found.repeats), found.correlation
-    sentences = [
-        f"{ATTACKS[found.attack].title} has ranked the words on {MODELS[found.model].title}",
-        f"{repeats} of {REPEATS} times.",
-        f"ORIG’s first target, <b>{escape(found.reference[0].word)}</b>, stayed among the first {TOP} in "
-        f"<b>{found.stays_on_top} of {repeats}</b>; by chance it would in {min(1, TOP / len(found.reference)):.0%}.",
-    ]
-    if correlation is not None:
-        sentences.append(
-            f"The rank correlation with ORIG’s order is <b>{correlation:.2f}</b> on average: 1 is the same order, "
-            "and 0 is no relation."
-        )
-    return f"<p class='hw-finding' role='status'>{' '.join(sentences)}</p>"
+def hidden(found: Spread) -> str:
+    """Whether the defence hides the targets, in words."""
+    repeats, words = len(found.repeats), len(found.reference)
+    if repeats < REPEATS:
+        return markup.finding(f"Ranked {repeats} of {REPEATS} times so far.")
+    if words < LEAST_TARGETS:
+        return markup.finding(f"Too short to tell: the attack has {wording.count(words, 'word')} to choose from.")
+    likeness = estimate(found.correlations)
+    assert likeness.interval
+    if likeness.mean >= SAME_ORDER:
+        answer = "No: the attacker finds much the same order with the defence on as with it off."
+    elif likeness.interval[0] > 0:
+        answer = "Partly: the defence blurs the order, but some of it shows through."
+    else:
+        answer = "Yes: with the defence on, the attacker’s order does not follow the undefended one."
+    return markup.finding(answer) + (
+        f"<p>The first target, <b>{escape(found.reference[0].word)}</b>, stayed among the first {TOP} in "
+        f"{found.stays_on_top} of {repeats} tries; by chance it would in {TOP / words:.0%}. "
+        f"The two orders’ correlation is {likeness.mean:.2f}, where 1 is the same order and 0 is no relation.</p>"
+    )
 
 
 def tallies(found: Sequence[Tally]) -> str:
-    return f"<div class='hw-race'>{''.join(map(_tally, found))}</div>"
+    return markup.columns(map(_tally, found))
 
 
 def _tally(tally: Tally) -> str:
-    draws = sum(tally.votes.values())
-    rows = [
-        [escape(label), *([f"{votes} of {draws}"] if draws > 1 else []), wording.percent(tally.probabilities[label])]
-        for label, votes in sorted(tally.votes.items(), key=lambda item: -item[1])
+    meters = markup.meter("Before", tally.label, tally.before) + markup.meter("Your edit", tally.answer, tally.after)
+    headline = {"fooled": "Fooled", "held": "Held", "unstable": "Too close to call", "already_wrong": "Already wrong"}[
+        tally.verdict
     ]
-    head = ["Answer", "Draws", "Mean probability"] if draws > 1 else ["Answer", "Probability"]
-    return column(tally.model, wording.count(draws, "fresh draw") if draws > 1 else "not random", table(head, rows))
+    caveat = "It counts only if your edit means the same." if tally.verdict == "fooled" else ""
+    verdict = markup.verdict(tally.verdict, headline, f"{wording.asked_again(tally.wrong, tally.draws)} {caveat}")
+    return markup.column(tally.model, "", f"<div class='hw-answer'>{meters}</div>{verdict}")

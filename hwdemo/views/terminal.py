@@ -12,8 +12,9 @@ from hwdemo.comparison import changed_note
 from hwdemo.core import Comparison, Run
 from hwdemo.experiments.results import CLEAN
 from hwdemo.experiments.summary import RULES, Result
-from hwdemo.models import MODELS
+from hwdemo.models import looks
 from hwdemo.views import wording
+from hwdemo.views.conclusion import conclusion
 
 TARGETS_SHOWN = 5
 
@@ -25,16 +26,18 @@ def print_comparison(comparison: Comparison) -> None:
     if comparison.premise:
         console.print(f"Premise: {_printable(comparison.premise)}")
     for run in comparison.runs:
-        console.print(f"\n{MODELS[run.model].title}: {wording.headline(comparison, run)}", style="bold")
+        console.print(f"\n{looks(run.model).title}: {wording.headline(comparison, run)}", style="bold")
         console.print(Text("  ") + _diff(comparison.text, run))
         assert run.answer and run.probabilities and run.final_answer and run.final_probabilities
         console.print(
-            f"  {run.answer} {wording.percent(run.probabilities[run.answer])} → "
-            f"{run.final_answer} {wording.percent(run.final_probabilities[run.final_answer])}. "
+            f"  {run.answer} {wording.confidence(run.answer, run.probabilities)} → "
+            f"{run.final_answer} {wording.confidence(run.final_answer, run.final_probabilities)}. "
             + wording.explanation(comparison, run)
         )
         if run.ranking:
             console.print(f"  First targets: {', '.join(t.word for t in run.ranking[:TARGETS_SHOWN])}", style="dim")
+    if len(comparison.runs) > 1:
+        console.print(f"\n{conclusion(comparison)}", style="bold")
     for note in comparison.notes:
         console.print(f"\n{note}", style="yellow")
 
@@ -94,6 +97,6 @@ def print_results(results: Sequence[Result]) -> None:
         console.print(f"{wording.count(cut, 'row')} had to be cut to the model’s length.")
     for model, result in {result.model: result for result in results if result.rows_trained_on}.items():
         console.print(
-            f"{MODELS[model].title} was trained on {result.rows_trained_on:,} of these {result.n:,} rows, "
+            f"{looks(model).title} was trained on {result.rows_trained_on:,} of these {result.n:,} rows, "
             "which flatters it. --unseen leaves them out."
         )

@@ -1,55 +1,48 @@
 """What the tabs have in common."""
 
-from collections.abc import Callable, Iterator
-from functools import wraps
+import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
-from hwdemo.core.limits import MOST_UPLOAD_BYTES
-from hwdemo.views import panels, theme
-from hwdemo.web.failures import explain
-from hwdemo.web.scheduler import Waiting
+from hwdemo.views.markup import escape
+from hwdemo.web.form import Form
 
 Updates = dict[Any, Any]
-Events = Iterator[Any]  # Updates, or Waiting
-Handler = Callable[..., Events]
 
 # Values arrive as the browser sent them, and our own checks judge them. Gradio's would need a session's state.
-_PRIVATE: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden", "preprocess": False}
-INSTANT: dict[str, Any] = _PRIVATE | {"queue": False}
-LIGHT: dict[str, Any] = _PRIVATE | {"concurrency_id": "light", "concurrency_limit": 2}  # work that needs no model
-QUEUED: dict[str, Any] = _PRIVATE | {"concurrency_limit": None}  # our own queue bounds these
-IN_BROWSER: dict[str, Any] = {"fn": None, "api_visibility": "private"}
+PRIVATE: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden", "preprocess": False}
+IN_BROWSER: dict[str, Any] = {"fn": None, "api_visibility": "private", "show_progress": "hidden"}
 
 
 def read_asset(name: str) -> str:
-    text = (Path(__file__).with_name("assets") / name).read_text(encoding="utf-8")
-    return text.replace("MOST_UPLOAD_BYTES", str(MOST_UPLOAD_BYTES))
+    return (Path(__file__).with_name("assets") / name).read_text(encoding="utf-8")
 
 
-def add_chart(name: str) -> gr.Plot:
-    title = panels.chart_title(name, *theme.CHART_TITLES[name])
-    gr.HTML(title, padding=False, elem_id=f"{name}-title", js_on_load=f"hw.reach('{name}')")
-    return gr.Plot(show_label=False, elem_id=name, elem_classes="hw-chart")
+def add_html(value: str = "", name: str | None = None, **options: Any) -> gr.HTML:
+    """With a name, state.js can write to it."""
+    return gr.HTML(value, elem_id=name, js_on_load=name and f"hw.mount('{name}', props)", **options)
 
 
-def explained(handler: Handler) -> Handler:
-    """For a tab's handlers: a place in the queue, or a failure, goes to the tab's `status`."""
-
-    @wraps(handler)
-    def run(tab: Any, *args: Any) -> Events:
-        try:
-            for event in handler(tab, *args):
-                waiting = isinstance(event, Waiting)
-                yield {tab.status: panels.notices([str(event)], "status")} if waiting else {tab.status: ""} | event
-        except Exception as error:
-            yield {tab.status: panels.alert(explain(error))}
-
-    return run
+def add_chart(name: str, title: str) -> gr.Plot:
+    with gr.Column(min_width=340, elem_id=name, elem_classes="hw-chart"):
+        save = button("SVG", "saveChart", name, label=f"Save {title} as SVG")
+        add_html(f"<div class='hw-title'><h3>{title}</h3>{save}</div>")
+        return gr.Plot(show_label=False, container=False)
 
 
-def shown(updates: Iterator[Any], show: Callable[[Any], Updates]) -> Events:
-    for update in updates:
-        yield update if isinstance(update, Waiting) else show(update)
+def button(text: str, action: str, *args: Any, label: str = "") -> str:
+    """A click calls `hw[action](...args)`."""
+    named = f" aria-label='{label}'" if label else ""
+    return f"<button class='hw-button' data-do='{action}' data-with='{escape(json.dumps(args))}'{named}>{text}</button>"
+
+
+def answering(name: str, form: Form, fields: Iterable[str]) -> str:
+    """Heads a result. It holds the values that were asked, and state.js shows it once the controls differ from them."""
+    asked = escape(json.dumps({field: form[field] for field in fields}))
+    return (
+        f"<p class='hw-note hw-old' data-result='{name}' data-asked='{asked}' hidden><b>Old result.</b> "
+        f"The controls have changed since. {button('Run again', 'again', name)}</p>"
+    )

@@ -1,46 +1,59 @@
 """The page's fixed words."""
 
-from hwdemo.core import DRAWS
 from hwdemo.core.diagnostics import REPEATS
 from hwdemo.core.limits import MOST_UPLOAD_BYTES, MOST_UPLOAD_ROWS
 from hwdemo.views.theme import TITLE
+from hwdemo.web.common import button
 
-HEADING = (
-    f"<div class='hw-title'><h1>{TITLE}</h1><span>"
-    "<button class='hw-button' data-do='nextExample'>Next example</button> "
-    "<button class='hw-button' data-do='nextChart'>Next chart</button> "
-    "<button class='hw-button' data-do='present' aria-pressed='false'>Present</button> "
-    "<button class='hw-button' data-do='theme'>Light or dark</button></span></div>"
-    "<p>An attacker asks a model about your sentence again and again, finds the words that matter, and changes "
-    "them until the answer flips. Watch it try on a <b class='hw-name hw-orig'>plain BERT</b> and on one "
-    "<b class='hw-name hw-reg_as'>defended by randomness</b>.</p>"
+HEADING = f"<h1>{TITLE}</h1><p>Change a few words and a classifier changes its mind. Does this defence stop that?</p>"
+VIEW = (
+    f"<span class='hw-clicker'>{button('Back', 'click', -1)} {button('Forward', 'click', 1)}</span> "
+    f"{button('Present', 'toggle', 'present')} {button('◐', 'theme', label='Light or dark')}"
 )
-
-TASK_LABELS = {"sst2": "Film reviews (SST-2)", "ag_news": "News topics (AG News)", "snli": "Inference (SNLI)"}
 TEXT_LABELS = {
     "sst2": "Your film review, in English",
     "ag_news": "Your news item, in English: world, sports, business or sci/tech?",
     "snli": "Hypothesis: does the premise entail it, contradict it, or neither?",
 }
-ALL_LINE = "Runs the attacks in turn, and ends with a table of their results."
-RULE_LINES = (
-    "fresh_draws: how often the attacker’s final text is answered rightly. openattack: a flip counts if one more query "
-    "repeats it. first_flip: any flip counts."
-)
-ACTIONS = {"replay": "Replay", "link": "Copy link", "json": "JSON", "csv": "CSV", "html": "HTML"}
-OPENER = "<label class='hw-file'>Open a saved run <input type='file' accept='.json'></label>"
-ON_CHOICE = "element.addEventListener('change', () => trigger('upload'))"
-RECORDED = "Replay of a recorded run: the models are still loading."
-OPENED = "Replay of a saved run, shown as the file has it."
+ALL_LINE = "All runs the attacks in turn, with a table of their results."
 
-INSIDE = "<p>One query to the defended model, on your sentence. Every query gets a new draw of both steps.</p>"
-SPREAD = (
-    "<p>The paper’s central claim is that the defence misleads the attacker about which words matter. This runs the "
-    f"attack’s ranking stage once on ORIG and {REPEATS} times on the other model.</p>"
+PRESS = "Type a sentence and press Attack."
+RECORDED = "Recording"
+LOADING = "Recording, while the models load"
+OPENED = "Saved run"
+REPLAY = "Replay"
+CHARTED = "<i class='hw-charted'></i>"  # page.css shows a result's charts only while the result holds this
+BY_HAND = "Be the attacker: change the text, keep its meaning, and see who is fooled."
+_SHARE = {"link": "Copy link", "json": "JSON", "csv": "CSV", "html": "HTML"}
+TOOLS = (
+    f"<div class='hw-tools'>{button('+ model', 'models')}"
+    f"<span class='hw-needs-run'>{button('Replay', 'share', 'replay')}</span>"
+    "<details><summary class='hw-button'>Share</summary><span class='hw-needs-run'>"
+    f"{' '.join(button(text, 'share', kind) for kind, text in _SHARE.items())}</span> "
+    "<label class='hw-button'>Open a saved run<input id='opener' type='file' accept='.json'></label></details></div>"
 )
-BY_HAND = f"<p>Be the attacker: change the text and ask again. A random model gives {DRAWS} fresh answers.</p>"
+PLAYER = (
+    "<div class='hw-player' role='group' aria-label='Replay' hidden>"
+    f"{button('‹', 'step', -1, label='One query back')}{button('Play', 'play')}"
+    f"{button('›', 'step', 1, label='One query on')}<input type='range' min='0' value='0' aria-label='Query'>"
+    "<output></output><select aria-label='Queries a second'>"
+    + "".join(f"<option value='{speed}'>{speed} a second</option>" for speed in (10, 3, 1))
+    + "</select></div>"
+)
+
+HOW = {
+    "targets": "<h2>1. An attacker looks for weak words</h2><p>It cannot see inside the model. So it hides one word at "
+    "a time, asks again, and goes for the words whose loss shakes the answer most.</p>",
+    "regeneration": "<h2>2. Mask Regeneration rewrites the text</h2><p>For every query, the defence hides some "
+    "word pieces at random and has BERT guess the text back. The classifier reads the guess, so a small edit may never "
+    f"reach it. A framed piece was hidden and guessed right. {button('Try again', 'another')}</p>",
+    "shuffle": "<h2>3. Attention Shuffle moves the focus</h2><p>In each layer, every word weighs the others. The "
+    "defence swaps its strongest weights at random. This is the first try above; a dot marks a weight that moved.</p>",
+    "hidden": "<h2>4. Are the targets hidden?</h2><p>That is the paper’s central claim. Here the attacker ranks the "
+    f"words once with the defence off, and {REPEATS} times on the same weights with it on.</p>",
+}
 ROWS = (
-    f"<p>Attack up to {MOST_UPLOAD_ROWS} labelled rows of your own, with the choices above. The usual columns are "
+    f"<p>Attack up to {MOST_UPLOAD_ROWS} labelled rows of your own. The usual columns are "
     "<code>text</code> and <code>label</code>, and <code>premise</code> where the task has one. "
     "The file is not kept.</p>"
     f"<label class='hw-file'>CSV, TSV, JSON, Parquet or xlsx, up to {MOST_UPLOAD_BYTES // 10**6} MB "

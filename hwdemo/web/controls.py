@@ -1,6 +1,6 @@
-"""The inputs that every tab shares."""
+"""The inputs. state.js holds their values in the browser, so no change to them waits for the server."""
 
-from collections.abc import Sequence
+import json
 from typing import Any
 
 import gradio as gr
@@ -9,14 +9,16 @@ from hwdemo.attacks import ATTACKERS, ATTACKS, EDIT_RULES
 from hwdemo.comparison import Request
 from hwdemo.comparison.warm_up import default_models, served_tasks
 from hwdemo.core import Range, check_choice
-from hwdemo.core.limits import MOST_QUERIES
-from hwdemo.models import MODELS, Defence, all_settings, catalog
-from hwdemo.views import panels
+from hwdemo.core.limits import MOST_COLUMNS, MOST_QUERIES
+from hwdemo.models import DEFENDED, MODELS, BertEntry, Defence, all_settings, catalog, looks
+from hwdemo.views.wording import capitalise
 from hwdemo.web import content
-from hwdemo.web.common import INSTANT, Updates
+from hwdemo.web.common import IN_BROWSER, add_html, button
 from hwdemo.web.examples import EXAMPLES, FIRST_ATTACK
-from hwdemo.web.failures import explain
-from hwdemo.web.form import ALL, AS_TRAINED, NO_LABEL, SWITCH, Form, from_link, to_requests
+from hwdemo.web.form import ALL, AS_TRAINED, SWITCH, Form, request_fields, to_requests
+
+MENU = {"filterable": False, "min_width": 150}
+BARE = {"show_label": False, "container": False}
 
 
 class Controls:
@@ -26,166 +28,131 @@ class Controls:
         self.models = {name: catalog.list_models(name, checkpoints) for name in self.tasks}
         self.defaults = {name: self._defaults(name) for name in self.tasks}
         self.fields: dict[str, Any] = {}
-        self.examples: dict[str, gr.Dataset] = {}
         self.first = next(iter(self.tasks))
-        with gr.Row(elem_id="controls"):
-            with gr.Column(scale=5, min_width=300):
-                self._lay_out_text()
-            with gr.Column(scale=4, min_width=300):
-                self._lay_out_attack()
-        with gr.Accordion("More: attackers who know, other models, the defence’s settings", open=False, elem_id="more"):
-            self._lay_out_more()
-        self.error = gr.HTML(padding=False, elem_id="error")
+        with gr.Column(elem_id="controls"):
+            self._lay_out_text()
+            self._lay_out_attack()
+            with gr.Column(elem_id="more"):
+                self._lay_out_more()
+            add_html(name="task-note")
+            self.error = add_html(name="error")
 
-    @property
-    def inputs(self) -> list[Any]:
-        return list(self.fields.values())
+    def requests(self, form: Form, **changes: Any) -> list[Request]:
+        task = check_choice("task", form["task"], self.tasks)
+        return to_requests(
+            {name: form[name] for name in request_fields()} | changes, self.defaults[task], self.checkpoints
+        )
 
-    def requests(self, values: Sequence[Any], **changes: Any) -> list[Request]:
-        form = dict(zip(self.fields, values, strict=True)) | changes
-        return to_requests(form, self.defaults[check_choice("task", form["task"], self.tasks)], self.checkpoints)
+    def add(self, name: str, kind: Any, **options: Any) -> Any:
+        """A control whose value is part of the form. Its default is the task's, unless `value` is given."""
+        given = {"value": self.defaults[self.first].get(name, "")} | options | self._looks(self.first).get(name, {})
+        self.fields[name] = kind(**given, elem_id=name, interactive=True)
+        return self.fields[name]
 
-    def connect(self, blocks: gr.Blocks) -> None:
-        everything = [*self.inputs, *self.examples.values(), self.error]
-        self.fields["task"].input(self._switch, self.fields["task"], everything, **INSTANT)
-        blocks.load(self._restore, gr.Textbox(visible=False), everything, js="() => location.hash.slice(1)", **INSTANT)
-        for task, examples in self.examples.items():
-            boxes = [self.fields["text"], self.fields["premise"]]
-            examples.click(lambda number, task=task: EXAMPLES[task][number], examples, boxes, **INSTANT)
-        for name, registry in (("attack", ATTACKS), ("attacker", ATTACKERS)):
-            field, lines = (
-                self.fields[name],
-                {key: e.description for key, e in registry.items()} | {ALL: content.ALL_LINE},
-            )
-            field.change(lambda key, lines=lines: gr.update(info=lines.get(str(key))), field, field, **INSTANT)
+    def connect(self, tabs: gr.Tabs) -> None:
+        """Once every tab has added its controls."""
+        for name, field in self.fields.items():
+            changed = field.change if isinstance(field, gr.Textbox | gr.Slider) else field.input
+            changed(inputs=field, js=f"value => hw.changed('{name}', value)", trigger_mode="multiple", **IN_BROWSER)
+        gr.on(
+            [self.start.click, self.fields["text"].submit, self.fields["premise"].submit],
+            js="() => hw.go()",
+            **IN_BROWSER,
+        )
+        tasks = {
+            name: {"title": self._title(name), "defaults": self.defaults[name], "looks": self._looks(name)}
+            | {"examples": [{"text": text, "premise": premise or ""} for text, premise in EXAMPLES.get(name, ())]}
+            for name in self.tasks
+        }
+        lines = {name: attack.description for name, attack in ATTACKS.items()} | {ALL: content.ALL_LINE}
+        lines |= {name: attacker.description for name, attacker in ATTACKERS.items()}
+        setup = {"form": {name: field.value for name, field in self.fields.items()}, "tasks": tasks, "lines": lines}
+        start = f"hw.start({json.dumps(setup)}, () => trigger('submit'))"
+        writer = gr.HTML(html_template="", js_on_load=start, elem_classes="hw-unseen")
+        outputs = [*self.fields.values(), tabs, self.start]
+        writer.submit(outputs=outputs, js="() => hw.updates()", trigger_mode="multiple", **IN_BROWSER)
+
+    def _title(self, task: str) -> str:
+        return capitalise(self.tasks[task].topic) or self.tasks[task].title
+
+    def _explained(self, task: str) -> list[str]:
+        """The models that "How it works" offers: our random BERTs or, where there is none, our others."""
+        berts = [name for name in self.models[task] if isinstance(MODELS.get(name), BertEntry)]
+        return sorted([name for name in berts if MODELS[name].random] or berts, key=lambda name: name != DEFENDED.name)
 
     def _defaults(self, task: str) -> Form:
-        models, (text, premise) = default_models(task, self.checkpoints), EXAMPLES.get(task, [("", None)])[0]
+        text, premise = EXAMPLES.get(task, [("", None)])[0]
         trained = {name: getattr(Defence(), setting.attribute, None) for name, setting in all_settings().items()}
-        for model in self.models[task]:
+        for model in reversed(self._explained(task)):
             trained |= MODELS[model].as_trained(catalog.find(task, model, self.checkpoints))
-        return {name: trained[name] if setting.limits else AS_TRAINED for name, setting in all_settings().items()} | {
-            "task": task,
-            "text": text,
-            "premise": premise or "",
-            "left": models[0],
-            "right": models[-1],
-            "label": NO_LABEL,
-        }
+        form = {name: field.default for name, field in Request.model_fields.items() if name in request_fields()}
+        form |= {name: trained[name] if setting.limits else AS_TRAINED for name, setting in all_settings().items()}
+        form |= {"task": task, "text": text, "premise": premise or "", "attack": FIRST_ATTACK, "edited": text}
+        form |= {"label": "", "seed": str(form["seed"]), "budget": "", "models": default_models(task, self.checkpoints)}
+        return form | {"inside": next(iter(self._explained(task)), None)}
 
     def _looks(self, task: str) -> dict[str, dict[str, Any]]:
         """What a task changes about the controls, besides their values."""
-        models = [(MODELS[model].title, model) for model in self.models[task]]
-        offered = {setting.name for model in self.models[task] for setting in MODELS[model].settings}
+        offered = {setting.name for model in self.models[task] if model in MODELS for setting in MODELS[model].settings}
         pair, labels = self.tasks[task].pair, [(label, label) for label in self.tasks[task].labels]
+        prompt = content.TEXT_LABELS.get(task, "Hypothesis" if pair else "Your text")
         return {
-            "text": {"label": content.TEXT_LABELS.get(task, "Hypothesis" if pair else "Your text")},
+            "text": {"label": prompt, "placeholder": prompt},
             "premise": {"visible": pair},
-            "left": {"choices": models},
-            "right": {"choices": models},
-            "label": {"choices": [("unknown", NO_LABEL), *labels]},
+            "models": {"choices": [(looks(model).title, model) for model in self.models[task]]},
+            "inside": {"choices": [(looks(model).title, model) for model in self._explained(task)]},
+            "label": {"choices": [("unknown", ""), *labels]},
             **{name: {"visible": name in offered} for name in all_settings()},
         }
 
-    def _add(self, name: str, kind: Any, **options: Any) -> None:
-        """An option's default comes from `Request`, unless the task or the caller has another."""
-        defaults = {name: field.default for name, field in Request.model_fields.items()} | self.defaults[self.first]
-        given = {"value": defaults[name]} | options | self._looks(self.first).get(name, {})
-        self.fields[name] = kind(**given, elem_id=name, interactive=True)
-
     def _add_slider(self, name: str, limits: Range, **options: Any) -> None:
         step = 1 if isinstance(limits.least, int) else 0.05
-        self._add(name, gr.Slider, minimum=limits.least, maximum=limits.most, step=step, min_width=220, **options)
+        self.add(name, gr.Slider, minimum=limits.least, maximum=limits.most, step=step, min_width=220, **options)
 
     def _lay_out_text(self) -> None:
-        titles = [(content.TASK_LABELS.get(name, task.title), name) for name, task in self.tasks.items()]
-        self._add("task", gr.Radio, choices=titles, label="Task", show_label=False, visible=len(titles) > 1)
-        self._add("premise", gr.Textbox, label="Premise, which the attacker leaves alone", max_lines=4)
-        self._add("text", gr.Textbox, max_lines=6)
-        for name in filter(EXAMPLES.__contains__, self.tasks):
-            # Not gr.Examples, whose click also puts back the first task's label and hides the premise.
-            self.examples[name] = gr.Dataset(
-                components=["textbox"],
-                samples=[[text] for text, _ in EXAMPLES[name]],
-                type="index",
-                label="Or pick one",
-                visible=name == self.first,
-                elem_classes="hw-examples",
-            )
+        self.add("premise", gr.Textbox, label="Premise, which the attacker leaves alone", max_lines=4)
+        with gr.Row(elem_id="ask"):
+            titles = [(self._title(name), name) for name in self.tasks]
+            self.add("task", gr.Dropdown, choices=titles, label="Task", visible=len(titles) > 1, scale=0, **MENU | BARE)
+            self.add("text", gr.Textbox, max_lines=6, min_width=300, **BARE)
+            self.start = gr.Button("Attack", variant="primary", elem_id="start", scale=0, min_width=110)
+            stop = gr.Button("Stop", elem_id="stop", scale=0, min_width=110)
+            stop.click(js="() => hw.stop(...hw.onThisTab())", **IN_BROWSER)
 
     def _lay_out_attack(self) -> None:
-        choices = [*((attack.title, name) for name, attack in ATTACKS.items()), ("All", ALL)]
-        self._add(
-            "attack",
-            gr.Radio,
-            choices=choices,
-            value=FIRST_ATTACK,
-            label="Attack",
-            info=ATTACKS[FIRST_ATTACK].description,
-        )
-        self._add(
-            "edits",
-            gr.Radio,
-            choices=[(rules.title, name) for name, rules in EDIT_RULES.items()],
-            label="Edits",
-            show_label=False,
-        )
-        with gr.Row():
-            self.start = gr.Button("Attack", variant="primary", elem_id="start", scale=2, min_width=100)
-            self.stop = gr.Button("Stop", interactive=False, elem_id="stop", scale=1, min_width=80)
+        with gr.Row(elem_id="choices"):
+            attacks = [*((attack.title, name) for name, attack in ATTACKS.items()), ("All", ALL)]
+            self.add("attack", gr.Radio, choices=attacks, label="Attack", **BARE)
+            rules = [(rules.title, name) for name, rules in EDIT_RULES.items()]
+            self.add("edits", gr.Radio, choices=rules, label="Edits", **BARE)
+            steps = (
+                button("‹", "example", -1, label="Previous example"),
+                button("›", "example", 1, label="Next example"),
+            )
+            add_html(f"<span id='examples'>Examples {' '.join(steps)}</span> {button('More', 'toggle', 'more')}")
 
     def _lay_out_more(self) -> None:
-        menu = {"filterable": False, "min_width": 130}
+        add_html(name="about-attack")
+        self.add("models", gr.CheckboxGroup, label=f"Models, up to {MOST_COLUMNS}")
+        attackers = [(attacker.title, name) for name, attacker in ATTACKERS.items()]
+        self.add("attacker", gr.Radio, choices=attackers, label="Attacker")
         with gr.Row():
-            choices = [(attacker.title, name) for name, attacker in ATTACKERS.items()]
-            line = ATTACKERS[Request.model_fields["attacker"].default].description
-            self._add("attacker", gr.Radio, choices=choices, label="Attacker", info=line, scale=2, min_width=300)
+            repeats = Request.rule("attacker_draws")
+            self._add_slider("attacker_draws", repeats, label="Attacker’s repeats", info=_help("attacker_draws"))
             probes = [(f"[{probe.upper()}]", probe) for probe in Request.rule("probe").choices]
-            self._add("probe", gr.Radio, choices=probes, label="Probe", info=_help("probe"), min_width=220)
-            self._add_slider(
-                "attacker_draws", Request.rule("attacker_draws"), label="Attacker’s draws", info=_help("attacker_draws")
-            )
-        with gr.Row():
-            self._add("left", gr.Dropdown, label="Left model", **menu)
-            self._add("right", gr.Dropdown, label="Right model", **menu)
-            self._add("label", gr.Dropdown, label="True label", **menu)
-            box = {"max_lines": 1, "min_width": 130}
-            self._add("seed", gr.Textbox, label="Seed", **box)
-            self._add("budget", gr.Textbox, label="Budget", placeholder=f"{MOST_QUERIES} queries", **box)
+            self.add("probe", gr.Radio, choices=probes, label="Probe", info=_help("probe"), min_width=220)
+            self.add("label", gr.Dropdown, label="True label", info="If you know it", **MENU)
+            box = {"max_lines": 1, "min_width": 150}
+            self.add("seed", gr.Textbox, label="Seed", info="Repeats a run", **box)
+            self.add("budget", gr.Textbox, label="Budget", info="Queries a model", placeholder=str(MOST_QUERIES), **box)
         with gr.Row():
             for name, setting in all_settings().items():
                 if setting.limits:
-                    self._add_slider(name, setting.limits, label=setting.label or _capitalise(setting.title))
+                    self._add_slider(name, setting.limits, label=setting.label or capitalise(setting.title))
                 else:
-                    self._add(name, gr.Dropdown, choices=list(SWITCH), label=setting.label or setting.title, **menu)
-
-    def _fill(self, form: Form) -> Updates:
-        looks = self._looks(form["task"])
-        updates = {self.fields[name]: gr.update(value=value, **looks.get(name, {})) for name, value in form.items()}
-        return updates | {shown: gr.update(visible=name == form["task"]) for name, shown in self.examples.items()}
-
-    def _switch(self, task: str) -> Updates:
-        return self._fill(self.defaults[task if task in list(self.tasks) else self.first])
-
-    def _restore(self, link: str) -> Updates:
-        """From a link. One that fails the checks keeps its text, and says what was wrong."""
-        if not (linked := from_link(link)):
-            return {self.error: ""}
-        form = {name: field.value for name, field in self.fields.items()}
-        form |= self.defaults.get(linked.get("task", ""), {}) | linked
-        try:
-            request, *others = self.requests(list(form.values()))
-        except Exception as error:
-            text = {self.fields["text"]: form["text"]}
-            return text | {self.error: panels.alert(f"This link could not be restored. {explain(error)}")}
-        checked = {name: getattr(request, name) for name in ("task", "attack", "attacker", "attacker_draws", "edits")}
-        sliders = {name: value for name, value in request.settings.items() if not isinstance(value, bool)}
-        return self._fill(form | checked | sliders | ({"attack": ALL} if others else {}))
-
-
-def _capitalise(text: str) -> str:
-    return text[:1].upper() + text[1:]
+                    self.add(name, gr.Dropdown, choices=list(SWITCH), label=setting.label or setting.title, **MENU)
+        add_html(button("Reset the options", "reset"))
 
 
 def _help(name: str) -> str:
-    return _capitalise(Request.model_fields[name].description or "")
+    return capitalise(Request.model_fields[name].description or "")

@@ -10,45 +10,53 @@ from hwdemo.comparison.request import parameters
 from hwdemo.models import catalog
 from hwdemo.views import theme
 from hwdemo.web import content
-from hwdemo.web.common import INSTANT
+from hwdemo.web.channel import Channel, Events, Message, Parcel
+from hwdemo.web.common import IN_BROWSER, add_html
 from hwdemo.web.controls import Controls
+from hwdemo.web.data_tab import DataTab
 from hwdemo.web.failures import QuietBlocks
 from hwdemo.web.form import SERVED, served_request
-from hwdemo.web.lab_tabs import HandTab, InsideTab, SpreadTab
+from hwdemo.web.how_tab import HowTab
 from hwdemo.web.race_tab import RaceTab
 from hwdemo.web.results_tab import ResultsTab
-from hwdemo.web.rows_tab import RowsTab
-from hwdemo.web.scheduler import Scheduler, Waiting
+from hwdemo.web.scheduler import Caller, Scheduler, Waiting
+
+TABS: dict[str, tuple[str, Any]] = {
+    "race": ("Race", RaceTab),
+    "how": ("How it works", HowTab),
+    "data": ("Your data", DataTab),
+    "results": ("Results", ResultsTab),
+}
 
 
 class Page:
     def __init__(self, scheduler: Scheduler, checkpoints: catalog.Root = None) -> None:
-        self.scheduler, self.checkpoints = scheduler, checkpoints
+        self.scheduler, self.checkpoints, contents = scheduler, checkpoints, []
         with QuietBlocks(title=theme.TITLE, analytics_enabled=False) as self.blocks:
-            gr.HTML(content.HEADING, elem_id="heading", padding=False)
-            controls = Controls(checkpoints)
-            with gr.Tabs(elem_id="tabs"):
-                with gr.Tab("Race"):
-                    race = RaceTab(controls, scheduler)
-                with gr.Tab("Inside the defence") as tab:
-                    InsideTab(controls, scheduler, tab)
-                with gr.Tab("Hidden targets?"):
-                    SpreadTab(controls, scheduler)
-                with gr.Tab("Edit by hand") as tab:
-                    HandTab(controls, scheduler, tab)
-                with gr.Tab("Your rows"):
-                    RowsTab(controls, scheduler)
-                with gr.Tab("Results") as tab:
-                    ResultsTab(tab)
-            gr.HTML(f"<p class='hw-faint'>{theme.FOOTER}</p>", padding=False, elem_id="about")
-            controls.connect(self.blocks)
-            race.connect()
-            controls.stop.click(self.cancel, **INSTANT)
-            self.blocks.unload(self.cancel)
+            with gr.Column(elem_id="page"):
+                add_html(content.HEADING, "heading")
+                add_html(content.VIEW, "view")
+                controls = Controls(checkpoints)
+                with gr.Tabs(elem_id="tabs") as tabs:
+                    for name, (title, kind) in TABS.items():
+                        with gr.Tab(title, id=name, render_children=True) as tab:
+                            contents.append(kind(controls, scheduler))
+                        tab.select(js=f"() => hw.openTab('{name}')", **IN_BROWSER)
+            add_html(f"<p class='hw-faint'>{theme.FOOTER}</p>", "about")
+            for part in contents:
+                part.connect()
+            Channel("stop", scheduler, self._stop, controls.error)
+            controls.connect(tabs)
+            self.blocks.unload(self._leave)
             gr.api(self._endpoint(), api_name="compare", concurrency_limit=None)
 
-    def cancel(self, visitor: gr.Request) -> None:
-        self.scheduler.stop(visitor.session_hash)
+    def _stop(self, caller: Caller, message: Message) -> Events:
+        for name in message["names"]:
+            self.scheduler.stop(Caller(caller.visitor, name))
+        yield Parcel()
+
+    def _leave(self, visitor: gr.Request) -> None:
+        self.scheduler.stop(Caller(visitor.session_hash))
 
     def _endpoint(self) -> Callable[..., Iterator[dict[str, Any]]]:
         def compare(*values: Any) -> Iterator[dict[str, Any]]:
@@ -56,7 +64,7 @@ class Page:
             visitor = gr.context.LocalContext.request.get()
             request = served_request(dict(zip(SERVED, values, strict=False)), self.checkpoints)
             # Gradio notices that a caller has left only between two yields.
-            for update in self.scheduler.run(visitor and visitor.session_hash, "race", request):
+            for update in self.scheduler.run(Caller(visitor and visitor.session_hash), "race", request):
                 yield {"place": update.place if isinstance(update, Waiting) else 0}
             yield update.to_dict()
 

@@ -1,151 +1,204 @@
-"""The race, its charts, its replay and its exports."""
+"""The race, its charts, its follow-ups and its exports."""
 
-import json
 import time
 from collections.abc import Iterator
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
 import gradio as gr
 
 from hwdemo.attacks import ATTACKS
-from hwdemo.comparison import open_record
-from hwdemo.core import Comparison, InputError, check_choice, replay
-from hwdemo.views import charts, exports, panels
+from hwdemo.comparison import UNREADABLE, open_records
+from hwdemo.comparison.notes import settings_notes
+from hwdemo.comparison.running import unreadable
+from hwdemo.core import Comparison, InputError, check_choice, check_number
+from hwdemo.models import looks
+from hwdemo.views import charts, exports, lab_panels, markup, panels, theme, wording
+from hwdemo.views.conclusion import over_seeds
 from hwdemo.web import content, recordings, uploads
-from hwdemo.web.common import IN_BROWSER, LIGHT, QUEUED, Events, Updates, add_chart, explained, read_asset
+from hwdemo.web.channel import Channel, Events, Message, Parcel, shown
+from hwdemo.web.common import IN_BROWSER, Updates, add_chart, add_html, answering, button
 from hwdemo.web.controls import Controls
-from hwdemo.web.form import to_link
-from hwdemo.web.scheduler import FRAME_SECONDS, Scheduler, Waiting
+from hwdemo.web.form import ALL, Form, from_link, request_fields, to_form, to_link
+from hwdemo.web.kept import Kept
+from hwdemo.web.next_steps import SEEDS, next_steps
+from hwdemo.web.scheduler import Caller, Scheduler, Waiting
 
 CHART_SECONDS = 3.0  # Gradio rebuilds a plot at every update, so a live race redraws them rarely
-RECORDING_FRAMES = 12
+ATTACKERS_OWN = ("attack", "edits", "attacker", "attacker_draws", "probe", "budget")  # the visitor attacks by hand
 
 
 class RaceTab:
-    """A finished run is kept in the visitor's browser, which sends it back for a replay or an export."""
-
     def __init__(self, controls: Controls, scheduler: Scheduler) -> None:
-        self.controls, self.scheduler, self.status = controls, scheduler, controls.error
-        defaults = controls.defaults[controls.first]
-        with gr.Column(elem_id="stage"):
-            empty = panels.empty_race(dict.fromkeys([defaults["left"], defaults["right"]]))
-            self.race = gr.HTML(empty, padding=False, elem_id="race", js_on_load="hw.player.screen = props")
-            gr.HTML(read_asset("player.html"), padding=False, elem_id="player", js_on_load="hw.player.attach(element)")
-            self.summary = gr.HTML(visible=False, padding=False, elem_id="summary")
-            self.shown = gr.Radio(label="Show in the columns and charts", visible=False, elem_id="shown")
-            with gr.Row(elem_id="sharing"):
-                self.actions = {
-                    name: gr.Button(label, size="md", interactive=False, elem_id=f"do-{name}", scale=0, min_width=60)
-                    for name, label in content.ACTIONS.items()
-                }
-                self.opener = gr.HTML(content.OPENER, padding=False, elem_id="opener", js_on_load=content.ON_CHOICE)
-            with gr.Column(visible=False, elem_id="views") as self.views:
-                self.plots = {add_chart(draw.__name__): draw for draw in charts.VIEWS}
-        self.records, self.parcel = gr.Textbox(visible=False), gr.Textbox(visible=False)
+        self.controls, self.scheduler = controls, scheduler
+        self.race = add_html(panels.empty_race(controls.defaults[controls.first]["models"], "…"), "race")
+        with gr.Row(elem_id="toolbar"):
+            self.next = add_html(name="next")
+            add_html(content.TOOLS, "tools")
+        gr.HTML(content.PLAYER, elem_id="player", js_on_load="hw.player.attach(element)")
+        self.refusal, self.seeds = add_html(name="refusal"), add_html(name="seeds")
+        with gr.Column(elem_id="hand"):
+            with gr.Row():
+                edited = controls.add(
+                    "edited", gr.Textbox, label="Your edit", info=content.BY_HAND, max_lines=6, min_width=300
+                )
+                ask = gr.Button("Ask the models", variant="primary", scale=0, min_width=190)
+            self.hand_status, self.tallies = add_html(name="hand-status"), add_html(name="tallies")
+        gr.on([ask.click, edited.submit], js="() => hw.again('tallies')", **IN_BROWSER)
+        with gr.Row(elem_id="views"):
+            self.plots = {add_chart(draw.__name__, theme.CHART_TITLES[draw.__name__]): draw for draw in charts.VIEWS}
 
     def connect(self) -> None:
-        """Gradio's cost for each frame grows with an event's inputs and outputs, and it shares the models' cores.
+        scheduler = self.scheduler
+        Channel("race", scheduler, self.answer, self.controls.error, [self.race, self.next, self.seeds, *self.plots])
+        Channel("export", scheduler, self.export, self.refusal, light=True)
+        Channel("open", scheduler, self.open, self.refusal, light=True)
+        Channel("seeds", scheduler, self.more_seeds, self.refusal, [self.seeds])
+        Channel("tallies", scheduler, self.by_hand, self.hand_status, [self.tallies])
 
-        So the controls travel as one value, page.js enables the buttons, and the progress timer, which runs even when
-        it is hidden, belongs to a component that is never drawn.
-        """
-        controls, form = self.controls, gr.Textbox(visible=False)
-        drawn = [self.status, self.race, self.views, *self.plots]
-        results, kept = [*drawn, self.summary, self.shown, self.records], [self.records, self.shown]
-        settle: dict[str, Any] = {"inputs": self.records, "js": "records => hw.settle(records)", **IN_BROWSER}
-        delivered: dict[str, Any] = {
-            "inputs": self.parcel,
-            "outputs": self.parcel,
-            "js": "parcel => (hw.deliver(parcel), '')",
-            **IN_BROWSER,
-        }
+    def answer(self, caller: Caller, message: Message) -> Events:
+        """`action` is `run`, `link`, or `show` for the kept run or else a recording."""
+        form = message["form"]
+        if message["action"] == "link":
+            form = yield from self._restore(str(message["link"]))
+        if message["action"] != "show":
+            yield from self._run(caller, form)
+        elif message.get("kept"):
+            yield from self._finish(Kept.unpack(message["kept"]), bool(message.get("play")))
+        elif recorded := self._recorded(form):
+            yield from self._finish(Kept(form, recorded, content.RECORDED), play=True)
+        else:
+            served = self.controls.models[check_choice("task", form["task"], self.controls.tasks)]
+            yield {
+                self.race: panels.empty_race(filter(served.__contains__, form["models"]), content.PRESS),
+                self.next: "",
+            }
 
-        triggers = [controls.start.click, controls.fields["text"].submit, controls.fields["premise"].submit]
-        begin = f"(...values) => (hw.begin(), JSON.stringify(values.slice(0, {len(controls.inputs)})))"
-        begun = gr.on(triggers, inputs=controls.inputs, outputs=form, js=begin, **IN_BROWSER)
-        begun.then(self.run, form, results, show_progress_on=form, **QUEUED).then(**settle)
-        self.shown.input(self.show, kept, drawn, js="(...values) => (hw.player.close(), values)", **LIGHT)
-        for name, button in self.actions.items():
-            button.click(partial(self.export, name), kept, [self.status, self.parcel], **LIGHT).success(**delivered)
-        choose = "async () => (hw.player.close(), [await hw.read('#opener')])"
-        opened = self.opener.upload(self.open, self.parcel, [*results, self.parcel], js=choose, **LIGHT)
-        opened.success(**delivered).then(**settle)
+    def _restore(self, link: str) -> Any:
+        """Fills the controls, and returns their values. A link that fails the checks keeps its text."""
+        linked, defaults = from_link(link), self.controls.defaults
+        try:
+            request, *others = self.controls.requests(
+                defaults.get(linked.get("task", ""), defaults[self.controls.first]) | linked
+            )
+        except InputError as error:
+            yield Parcel(form={name: linked[name] for name in ("text",) if name in linked})
+            yield {self.race: ""}
+            raise InputError(f"This link could not be restored. {error.public}") from error
+        yield Parcel(form=(form := defaults[request.task] | to_form(request, bool(others))))
+        return form
 
-    @explained
-    def run(self, visitor: gr.Request, form: str) -> Events:
-        requests = self.controls.requests(json.loads(form))
-        recorded = [] if self.scheduler.queue.is_open else list(filter(None, map(recordings.find, requests)))
-        label = content.RECORDED if len(recorded) == len(requests) else ""
-        races = [self.scheduler.job("race", request) for request in requests]
-        updates: Iterator[Any] = _play(recorded) if label else self.scheduler.follow(visitor.session_hash, races)
-        first, drawn_at = self._clear(), time.monotonic()
-        for comparisons in updates:
+    def _recorded(self, form: Form) -> list[Comparison]:
+        try:
+            found = list(map(recordings.find, self.controls.requests(form)))
+        except InputError:
+            return []
+        return list(filter(None, found)) if all(found) else []
+
+    def _run(self, caller: Caller, form: Form) -> Events:
+        requests = self.controls.requests(form)
+        if not self.scheduler.queue.is_open and (recorded := self._recorded(form)):
+            yield from self._finish(Kept(form, recorded, content.LOADING), play=True)
+            return
+        head = answering("race", form, request_fields())
+        starting = panels.empty_race(requests[0].models, f"Starting {wording.request(requests[0])}")
+        yield {self.race: head + starting, self.next: "", self.seeds: ""}
+        drawn_at, drawn = time.monotonic(), ""
+        for comparisons in self.scheduler.follow(caller, [self.scheduler.job("race", request) for request in requests]):
             if isinstance(comparisons, Waiting):
                 yield comparisons
                 continue
-            changes, first = first | {self.race: panels.race(comparisons[-1], label)}, {}
-            if time.monotonic() - drawn_at > CHART_SECONDS and not comparisons[-1].finished:
-                changes |= self._draw(comparisons[-1])
-                drawn_at = time.monotonic()
-            yield changes
-        yield self._finish(comparisons, label)
-
-    @explained
-    def show(self, records: str, attack: str | None) -> Events:
-        comparison, label, _ = _unpack(records, attack)
-        yield {self.race: panels.race(comparison, label)} | self._draw(comparison)
-
-    @explained
-    def export(self, kind: str, records: str, attack: str | None) -> Events:
-        comparison, label, every_attack = _unpack(records, attack)
-        parcel: dict[str, Any]
-        if kind == "replay":
-            parcel = {"frames": panels.frames(comparison, label), "play": True}
-        elif kind == "link":
-            parcel = {"link": to_link(comparison, every_attack)}
-        else:
-            parcel = {"name": f"hwdemo-{comparison.attack}.{kind}", "content": exports.FORMATS[kind](comparison)}
-        yield {self.parcel: json.dumps(parcel)}
-
-    @explained
-    def open(self, payload: str) -> Events:
-        comparison = open_record(uploads.receive(payload)[1])
-        parcel = {"frames": panels.frames(comparison, content.OPENED), "play": False}
-        yield self._finish([comparison], content.OPENED) | {self.parcel: json.dumps(parcel)}
-
-    def _clear(self) -> Updates:
-        return {part: gr.update(visible=False) for part in (self.summary, self.shown, self.views)} | {self.records: ""}
+            live, plots = comparisons[-1], {}
+            if time.monotonic() - drawn_at > CHART_SECONDS and not live.finished:
+                plots, drawn_at, drawn = self._draw(live), time.monotonic(), live.attack
+            table = _overview(Kept(form, comparisons), live=True)
+            yield {self.race: head + table + panels.race(live) + content.CHARTED * (drawn == live.attack)} | plots
+        assert not isinstance(comparisons, Waiting)
+        yield from self._finish(Kept(form, comparisons))
 
     def _draw(self, comparison: Comparison) -> Updates:
-        return {self.views: gr.update(visible=True)} | {plot: draw(comparison) for plot, draw in self.plots.items()}
+        return {plot: draw(comparison) for plot, draw in self.plots.items()}
 
-    def _finish(self, comparisons: list[Comparison], label: str) -> Updates:
-        kept = {"label": label, "records": {c.attack: json.dumps(c.to_dict()) for c in comparisons}}
-        choices, several = [(ATTACKS[c.attack].title, c.attack) for c in comparisons], len(comparisons) > 1
-        return (
-            {self.race: panels.race(comparisons[-1], label), self.records: json.dumps(kept)}
-            | self._draw(comparisons[-1])
-            | {self.summary: gr.update(value=panels.summary(comparisons), visible=several)}
-            | {self.shown: gr.update(choices=choices, value=comparisons[-1].attack, visible=several)}
+    def _finish(self, kept: Kept, play: bool = False) -> Events:
+        race = answering("race", kept.form, request_fields()) + _overview(kept) + panels.race(kept.shown, kept.label)
+        yield {self.race: race + content.CHARTED, self.next: next_steps(kept.comparisons, kept.shown)} | self._draw(
+            kept.shown
+        )
+        yield Parcel(kept=kept.pack(), frames=_frames(kept) if play else None)
+
+    def export(self, caller: Caller, message: Message) -> Events:
+        kept, kind = (
+            Kept.unpack(message.get("kept")),
+            check_choice("export", message["kind"], [*exports.FORMATS, "replay", "link"]),
+        )
+        if kind == "replay":
+            yield Parcel(frames=_frames(replace(kept, label=kept.label or content.REPLAY)))
+        elif kind == "link":
+            yield Parcel(link=to_link(kept.shown, kept.form["attack"] == ALL))
+        else:
+            name = f"hwdemo-{ALL if len(kept.comparisons) > 1 else kept.shown.attack}.{kind}"
+            yield Parcel(name=name, content=exports.FORMATS[kind](*kept.comparisons))
+
+    def open(self, caller: Caller, message: Message) -> Events:
+        """The controls take the saved run's values, if this server can run them."""
+        first, *others = comparisons = open_records(uploads.receive(message["file"])[1])
+        defaults = self.controls.defaults
+        form = defaults.get(first.task, defaults[self.controls.first]) | to_form(first, bool(others))
+        served = set(form["models"]) <= set(self.controls.models.get(first.task, ()))
+        yield Parcel(opened=Kept(form, comparisons, content.OPENED).pack(), form=form if served else None)
+
+    def more_seeds(self, caller: Caller, message: Message) -> Events:
+        request, head = (
+            self.controls.requests(message["form"])[0],
+            answering("seeds", message["form"], request_fields()),
+        )
+        seeds = range(request.seed + 1, request.seed + 1 + SEEDS)
+        about = markup.caption(f"Seeds {seeds[0]} to {seeds[-1]} of {wording.request(request)}")
+
+        def show(done: list[Comparison], state: str) -> Updates:
+            return {self.seeds: head + markup.finding(f"{state} {over_seeds(done)}") + about}
+
+        done: list[Comparison] = []
+        yield show(done, f"0 of {SEEDS} seeds done.")
+        for update in self.scheduler.follow_each(caller, "seeds", request, seeds):
+            if not isinstance(update, Waiting):
+                done = update
+            yield update if isinstance(update, Waiting) else show(done, f"{len(done)} of {SEEDS} seeds done.")
+        yield show(
+            done, f"Over {SEEDS} more seeds:" if len(done) == SEEDS else f"Stopped after {len(done)} of {SEEDS} seeds."
         )
 
+    def by_hand(self, caller: Caller, message: Message) -> Events:
+        form, number = message["form"], check_number("try", message["number"], 0)
+        request = self.controls.requests(form, **dict.fromkeys(ATTACKERS_OWN))[0]
+        edit = request.changed(text=form["edited"])
+        head = answering("tallies", form, [*request_fields(*ATTACKERS_OWN), "edited"])
+        head += markup.caption(
+            f"Your edit “{wording.shorten(edit.text, wording.QUOTED)}” of {wording.subject(request)}."
+        )
+        notes = markup.notices([UNREADABLE] * unreadable(edit) + settings_notes(request))
+        updates = self.scheduler.run(caller, "tally", request, edit.text, number)
+        yield from shown(updates, lambda tallies: {self.tallies: head + lab_panels.tallies(tallies) + notes})
 
-def _play(records: list[Comparison]) -> Iterator[list[Comparison]]:
-    for number, record in enumerate(records):
-        for frame in range(1, RECORDING_FRAMES + 1):
-            yield [
-                *records[:number],
-                replay.comparison_at(record, replay.last_frame(record) * frame // RECORDING_FRAMES),
-            ]
-            time.sleep(FRAME_SECONDS)
+
+def _frames(kept: Kept) -> dict[str, Any]:
+    frames, head = panels.frames(kept.shown, kept.label), answering("race", kept.form, request_fields())
+    final = head + _overview(kept) + panels.race(kept.shown, kept.label) + content.CHARTED
+    return frames | {"before": head + frames["before"], "after": frames["after"] + content.CHARTED, "final": final}
 
 
-def _unpack(records: str, attack: str | None) -> tuple[Comparison, str, bool]:
-    """The chosen record, the label that it is shown under, and whether it is one of several."""
-    try:
-        kept = json.loads(records)
-        label, stored = str(kept["label"])[:200], dict(kept["records"])
-    except (ValueError, TypeError, KeyError) as error:
-        raise InputError("There is no finished run yet.") from error
-    return open_record(str(stored[check_choice("attack", attack, stored)])), label, len(stored) > 1
+def _overview(kept: Kept, live: bool = False) -> str:
+    """For All: a row for every attack, whether it has ended, is running, is waiting or was skipped."""
+    if kept.form["attack"] != ALL:
+        return ""
+    done, models = {c.attack: c for c in kept.comparisons}, [looks(run.model).title for run in kept.shown.runs]
+
+    def rows() -> Iterator[list[str]]:
+        for name, attack in ATTACKS.items():
+            if not (found := done.get(name)) or not found.finished:
+                yield [attack.title, *["Running…" if found else "Waiting" if live else "Skipped by Stop"] * len(models)]
+            else:
+                title = attack.title if live or found is kept.shown else button(attack.title, "pick", name)
+                yield [title, *(panels.headline(found, run) for run in found.runs)]
+
+    return f"<div class='hw-summary'>{markup.table(['Attack', *models], rows())}</div>"

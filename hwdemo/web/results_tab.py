@@ -1,53 +1,77 @@
-"""The committed results beside the paper's figures."""
+"""Results: the findings in words, then the committed figures beside the paper's."""
 
+from collections.abc import Collection
 from functools import cache
 
 import gradio as gr
 
 from hwdemo.core import TASKS, check_choice
-from hwdemo.experiments.reports import claims
+from hwdemo.experiments.reports import claims, paper
+from hwdemo.experiments.reports.findings import findings
 from hwdemo.experiments.reports.measured import Measured
-from hwdemo.experiments.reports.paper import ATTACKS
 from hwdemo.experiments.summary import RULES
-from hwdemo.views import panels
+from hwdemo.views import markup
 from hwdemo.views.charts import results
-from hwdemo.web import content
-from hwdemo.web.common import LIGHT, Events, add_chart, explained
+from hwdemo.web.channel import Channel, Events, Message
+from hwdemo.web.common import add_chart, add_html
+from hwdemo.web.controls import Controls
+from hwdemo.web.scheduler import Caller, Scheduler
 
 _measured = cache(Measured)
 
 
 @cache
-def _claims() -> str:
+def _words() -> tuple[str, str]:
+    """The findings, and the paper's claims."""
+    items = "".join(f"<h2>{heading}</h2><p>{evidence}</p>" for heading, evidence in findings(_measured()).items())
     rows = ([found.claim, f"<b>{found.verdict}</b>", found.evidence] for found in claims.claims(_measured()))
-    table = panels.table(["The paper’s claim", "Our verdict", "Difference"], rows)
-    return f"{table}<p>{claims.METHOD}</p><p>{claims.DIFFERENCES}</p>"
+    table = markup.table(["The paper’s claim", "Our verdict", "Difference"], rows)
+    return items, f"<h2>Claim by claim</h2>{table}<p>{claims.METHOD}</p><p>{claims.DIFFERENCES}</p>"
 
 
 class ResultsTab:
-    def __init__(self, tab: gr.Tab) -> None:
-        self.status = gr.HTML(padding=False)
+    def __init__(self, controls: Controls, scheduler: Scheduler) -> None:
+        self.scheduler, self.status = scheduler, add_html(name="results-status")
         with gr.Row():
-            task = gr.Radio(
-                [(t.title, name) for name, t in TASKS.items()], value="sst2", label="Data set", min_width=300
-            )
-            rule = gr.Radio(RULES, value=RULES[0], label="Accuracy", info=content.RULE_LINES, scale=2, min_width=300)
-        self.accuracies, self.attackers, self.trade_off = map(add_chart, ("accuracies", "attackers", "trade-off"))
-        self.costs = add_chart("costs")
-        choices = [(title, name) for name, title in ATTACKS.items()]
-        attack = gr.Radio(choices, value="textfooler", label="The cost of which attack")
-        self.claims = gr.HTML(padding=False, elem_id="claims")
-        outputs = [self.status, self.accuracies, self.attackers, self.trade_off, self.costs, self.claims]
-        triggers = [tab.select, task.change, rule.change, attack.change]
-        gr.on(triggers, self.draw, [task, rule, attack], outputs, trigger_mode="always_last", **LIGHT)
+            self.findings = add_html(name="findings", min_width=300, scale=1)
+            self.headline = add_chart("headline", "Accuracy, before and under attack")
+        add_html("<h2>Every model, beside the paper’s figures</h2>")
+        with gr.Row():
+            tasks = [(f"{task.title}, {task.topic}", name) for name, task in TASKS.items()]
+            attacks = [(title, name) for name, title in paper.ATTACKS.items()]
+            rules = [(words, name) for name, words in RULES.items()]
+            for name, label, choices in (
+                ("task", "Data set", tasks),
+                ("attack", "Under", attacks),
+                ("rule", "Scoring", rules),
+            ):
+                controls.add(
+                    f"results_{name}", gr.Radio, choices=choices, value=choices[0][1], label=label, min_width=300
+                )
+        with gr.Row():
+            titles = {
+                "accuracies": "Accuracy under attack",
+                "trade-off": "What each gives up",
+                "attackers": "Attackers who know",
+            }
+            self.plots = [add_chart(name, title) for name, title in titles.items()]
+        with gr.Row():
+            self.plots += [add_chart(f"cost-{kind}", title) for kind, title in paper.COSTS.items()]
+        self.claims = add_html(name="claims")
 
-    @explained
-    def draw(self, task: str, rule: str, attack: str) -> Events:
-        task, rule, measured = check_choice("task", task, TASKS), check_choice("rule", rule, RULES), _measured()
-        yield {
-            self.accuracies: results.accuracies(measured, task, rule),
-            self.attackers: results.attackers(measured, rule),
-            self.trade_off: results.trade_off(measured, task, rule),
-            self.costs: results.costs(measured, task, check_choice("attack", attack, ATTACKS)),
-            self.claims: _claims(),
-        }
+    def connect(self) -> None:
+        outputs = [self.findings, self.claims, self.headline, *self.plots]
+        Channel("results", self.scheduler, self.draw, self.status, outputs, light=True)
+
+    def draw(self, caller: Caller, message: Message) -> Events:
+        measured = _measured()
+        choices: dict[str, Collection[str]] = {"task": TASKS, "attack": paper.ATTACKS, "rule": RULES}
+        task, attack, rule = (check_choice(name, message["form"][f"results_{name}"], choices[name]) for name in choices)
+        figures = [
+            results.accuracies(measured, task, attack, rule),
+            results.trade_off(measured, task, attack, rule),
+            results.attackers(measured, attack, rule),
+            *(results.costs(measured, task, attack, kind) for kind in paper.COSTS),
+        ]
+        words = dict(zip((self.findings, self.claims), _words(), strict=True))
+        yield words | {self.headline: results.headline(measured)} | dict(zip(self.plots, figures, strict=True))

@@ -1,11 +1,13 @@
 """Run visitors' jobs on worker threads, so that a slow page never slows a job and no job outlives its visitor."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextvars import copy_context
 from dataclasses import dataclass
 from threading import Event
-from typing import Any
+from typing import Any, NamedTuple
+
+from more_itertools import chunked
 
 from hwdemo.comparison import Request
 from hwdemo.core import Cancel, HwdemoError
@@ -13,10 +15,10 @@ from hwdemo.web.queue import Queue
 
 FIRST_FRAME_SECONDS = 0.04
 FRAME_SECONDS = 0.2
+ITEMS_A_JOB = 4  # rows or seeds that are attacked at once, between two turns in the queue
 
-JobRunner = Callable[
-    ..., Iterator[Any]
-]  # (the name of a function in jobs.py, a cancel, a request, more) -> its updates
+# (the name of a function in jobs.py, a cancel, a request, more) -> its updates
+JobRunner = Callable[..., Iterator[Any]]
 Work = Callable[[Cancel], Iterator[Any]]
 
 
@@ -24,6 +26,11 @@ def run_here(job: str, cancel: Cancel, request: Request, *args: Any) -> Iterator
     from hwdemo.web import jobs  # imports PyTorch, which the page does not wait for
 
     return getattr(jobs, job)(cancel, request, *args)
+
+
+class Caller(NamedTuple):
+    visitor: object
+    channel: str | None = None  # the part of the page that asks; to `stop`, None means them all
 
 
 @dataclass(frozen=True)
@@ -36,13 +43,13 @@ class Waiting:
 
 
 class Scheduler:
-    def __init__(self, queue: Queue, run_job: JobRunner = run_here) -> None:
-        self.queue, self.run_job = queue, run_job
-        self._stops: dict[Event, object] = {}  # each job's Stop, and its visitor
+    def __init__(self, queue: Queue, run_job: JobRunner = run_here, items_a_job: int = ITEMS_A_JOB) -> None:
+        self.queue, self.run_job, self.items_a_job = queue, run_job, items_a_job
+        self._stops: dict[Event, Caller] = {}
 
-    def stop(self, visitor: object) -> None:
+    def stop(self, caller: Caller) -> None:
         for cancel, owner in self._stops.copy().items():
-            if owner == visitor:
+            if owner.visitor == caller.visitor and caller.channel in (None, owner.channel):
                 cancel.set()
 
     def stop_all(self) -> None:
@@ -52,14 +59,14 @@ class Scheduler:
     def job(self, name: str, request: Request, *args: Any) -> Work:
         return lambda cancel: self.run_job(name, cancel, request, *args)
 
-    def follow(self, visitor: object, works: Sequence[Work]) -> Iterator[Waiting | list[Any]]:
+    def follow(self, caller: Caller, works: Sequence[Work], allow_none: bool = False) -> Iterator[Waiting | list[Any]]:
         """Once a frame, yield `Waiting` or the latest update of each work so far; the last yield is the result.
 
         Between two works the visitor goes to the back of the queue, so a long table holds nobody up.
         """
-        ticket, cancel = self.queue.join(visitor), Event()
+        ticket, cancel = self.queue.join(caller.visitor), Event()
         latest: list[Any] = []
-        self._stops[cancel] = visitor
+        self._stops[cancel] = caller
 
         def serve() -> None:
             try:
@@ -70,7 +77,7 @@ class Scheduler:
                         break
                     for update in work(cancel):
                         latest[number:] = [update]
-                if not latest:
+                if not latest and not allow_none:
                     raise HwdemoError("Stopped before it began.")
             finally:
                 self.queue.leave(ticket)
@@ -93,7 +100,13 @@ class Scheduler:
             pool.shutdown(wait=False)
         yield latest
 
-    def run(self, visitor: object, job: str, request: Request, *args: Any) -> Iterator[Any]:
+    def run(self, caller: Caller, job: str, request: Request, *args: Any) -> Iterator[Any]:
         """`follow`, for one job."""
-        for updates in self.follow(visitor, [self.job(job, request, *args)]):
+        for updates in self.follow(caller, [self.job(job, request, *args)]):
             yield updates if isinstance(updates, Waiting) else updates[0]
+
+    def follow_each(self, caller: Caller, job: str, request: Request, items: Iterable[Any]) -> Iterator[Any]:
+        """`follow`, for a job that takes some of the items and yields its results. This yields all so far."""
+        works = [self.job(job, request, some) for some in chunked(items, self.items_a_job)]
+        for updates in self.follow(caller, works, allow_none=True):
+            yield updates if isinstance(updates, Waiting) else [result for results in updates for result in results]

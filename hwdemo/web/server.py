@@ -2,7 +2,6 @@
 
 import gc
 import os
-from pathlib import Path
 from threading import Event
 
 os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
@@ -13,21 +12,23 @@ from starlette.middleware import Middleware
 
 from hwdemo.comparison import load_models
 from hwdemo.comparison.warm_up import served_tasks, trial
-from hwdemo.core.limits import MOST_WAITING
+from hwdemo.core.limits import MOST_UPLOAD_BYTES, MOST_WAITING
+from hwdemo.models import catalog
 from hwdemo.views.theme import stylesheet
 from hwdemo.web import zero_gpu
 from hwdemo.web.common import read_asset
 from hwdemo.web.gate import Gate
 from hwdemo.web.page import Page
 from hwdemo.web.queue import Queue
-from hwdemo.web.scheduler import JobRunner, Scheduler, run_here
+from hwdemo.web.scheduler import Scheduler, run_here
 
+SCRIPTS = ("state.js", "page.js", "player.js", "present.js")
 POLL_SECONDS = 0.02  # Gradio polls its queue a thousand times a second, which takes 8% of a core
 SPARE_THREADS = 32  # beyond one for each place in the queue
 SESSIONS_KEPT = 32  # Gradio copies the page's layout for each; we keep nothing in them
 
 
-def launch(page: Page) -> str:
+def launch(page: Page, port: int | None = None) -> str:
     """Start the server and return its address."""
     threads = page.scheduler.queue.most_waiting + SPARE_THREADS
     page.blocks.max_threads = threads
@@ -35,12 +36,13 @@ def launch(page: Page) -> str:
     queue.sleep_when_free = queue.progress_update_sleep_when_free = POLL_SECONDS
     _, address, _ = page.blocks.launch(
         theme=gr.themes.Default(primary_hue="zinc", font=["system-ui", "sans-serif"]),
-        css=stylesheet() + read_asset("present.css"),
-        head=f"<script>{read_asset('player.js')}{read_asset('page.js')}</script>",
+        css=stylesheet() + read_asset("page.css") + read_asset("present.css"),
+        head=f"<script>const MOST_UPLOAD_BYTES = {MOST_UPLOAD_BYTES};\n{''.join(map(read_asset, SCRIPTS))}</script>",
         footer_links=["api"],
         app_kwargs={"middleware": [Middleware(Gate)]},
         max_threads=threads,
         state_session_capacity=SESSIONS_KEPT,
+        server_port=port,
         share=False,
         run_history=False,
         enable_monitoring=False,
@@ -50,32 +52,23 @@ def launch(page: Page) -> str:
     return address
 
 
-def _choose_job_runner() -> JobRunner:
-    if os.environ.get("SPACES_ZERO_GPU", "").lower() not in ("1", "t", "true"):
-        return run_here
-    import spaces  # ZeroGPU provides it, and wants it imported before PyTorch
-
-    return zero_gpu.on_zero_gpu(spaces.GPU(duration=zero_gpu.SECONDS))
-
-
-def _load_models(run_job: JobRunner, checkpoints: Path | None) -> None:
-    """So that the first visitor does not wait. ZeroGPU lends no GPU without a visitor, so there nothing runs."""
+def _load_first(checkpoints: catalog.Root) -> None:
+    """So that the first visitor does not wait."""
     from hwdemo.models.store import get_helpers
 
-    request = trial(served_tasks(checkpoints)[0], checkpoints)
-    load_models(request)
+    load_models(request := trial(served_tasks(checkpoints)[0], checkpoints))
     get_helpers().load_all()
-    if run_job is run_here:
-        last(run_here("race", Event(), request))
+    last(run_here("race", Event(), request))
 
 
-def serve(checkpoints: Path | None = None, queue: int = MOST_WAITING) -> None:
-    scheduler = Scheduler(Queue(queue), _choose_job_runner())
+def serve(checkpoints: catalog.Root = None, queue: int = MOST_WAITING, port: int | None = None) -> None:
+    print("Loading the models. The first start downloads BERT, MiniLM and a DeBERTa, about 820 MB.", flush=True)
+    scheduler = zero_gpu.prepare(Queue(queue), checkpoints) if zero_gpu.is_host() else Scheduler(Queue(queue))
     page = Page(scheduler, checkpoints)
-    launch(page)
+    launch(page, port)
     try:
-        print("Loading the models. The first start downloads BERT, MiniLM and a DeBERTa, about 820 MB.", flush=True)
-        _load_models(scheduler.run_job, checkpoints)
+        if not zero_gpu.is_host():
+            _load_first(checkpoints)
         gc.freeze()  # or a full collection of the libraries' objects would stall a race now and then
         gc.enable()
         scheduler.queue.open()

@@ -1,8 +1,8 @@
 """Files that visitors choose. The browser sends their content with the request, so none is ever written here."""
 
 import base64
-import json
 from pathlib import Path
+from typing import Any
 
 from hwdemo.core import InputError, Task
 from hwdemo.core.limits import MOST_UPLOAD_BYTES, MOST_UPLOAD_ROWS, check_unicode
@@ -11,21 +11,22 @@ from hwdemo.data.loading import Layout, to_splits
 from hwdemo.data.splits import Split
 
 
-def receive(payload: str) -> tuple[str, bytes]:
+def receive(file: Any) -> tuple[str, bytes]:
     """The name and content from page.js's `read`, which leaves out the content of a file past the limit."""
     try:
-        file = json.loads(payload)
         name, content = check_unicode(file["name"])[-100:], base64.b64decode(file["content"])
         size = max(len(content), file["size"])
-    except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise InputError("Choose a file first.") from error
+    if file.get("lost"):
+        raise InputError(f"{name} has changed or moved since you chose it. Choose it again.")
     if size > MOST_UPLOAD_BYTES:
         raise InputError(f"{name} is too large: the limit is {MOST_UPLOAD_BYTES:,} bytes.")
     return name, content
 
 
-def read_rows(payload: str, task: Task, layout: Layout) -> Split:
-    name, content = receive(payload)
+def read_rows(file: Any, task: Task, layout: Layout) -> Split:
+    name, content = receive(file)
     table = layout.read(Path(name), task, content)
     if (count := len(table.rows)) > MOST_UPLOAD_ROWS:
         raise InputError(f"{name} has {count:,} rows, and the page takes {MOST_UPLOAD_ROWS}. Use hwdemo evaluate.")

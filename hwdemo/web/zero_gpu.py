@@ -2,6 +2,7 @@
 
 import itertools
 import mmap
+import os
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -9,12 +10,16 @@ from typing import Any
 
 import gradio as gr
 
-from hwdemo.comparison import Request, load_models
+from hwdemo.comparison import Request
+from hwdemo.comparison.warm_up import served_tasks
 from hwdemo.core import Cancel, HwdemoError
+from hwdemo.models import catalog
 from hwdemo.web.failures import explain
-from hwdemo.web.scheduler import FRAME_SECONDS, JobRunner, run_here
+from hwdemo.web.queue import Queue
+from hwdemo.web.scheduler import FRAME_SECONDS, JobRunner, Scheduler, run_here
 
-SECONDS = 30  # reserved from the visitor's quota; only what a job uses is charged
+SECONDS = 30  # asked for with each call; the visitor's account must have that much quota left, or more
+ITEMS_A_JOB = 17  # so that the largest table takes three calls
 
 _flags = mmap.mmap(-1, 4096)  # shared with every fork
 _numbers = itertools.count()
@@ -49,7 +54,6 @@ def on_zero_gpu(decorate: Callable[[Any], Any]) -> JobRunner:
     forked = decorate(_in_fork)
 
     def run_job(job: str, cancel: Cancel, request: Request, *args: Any) -> Iterator[Any]:
-        load_models(request)  # here it costs no quota
         flag = _Flag(next(_numbers) % len(_flags))
         _flags[flag.number] = False
         try:
@@ -59,10 +63,33 @@ def on_zero_gpu(decorate: Callable[[Any], Any]) -> JobRunner:
                 _flags[flag.number] = cancel.is_set()
                 yield update
         except gr.Error as error:
-            spent = "quota" in error.title.lower()
-            cause = (
-                "Your free GPU time on this Space is used up." if spent else "The Space's GPU did not finish the run."
-            )
-            raise HwdemoError(f"{cause} {error.message!s}") from error
+            raise HwdemoError(f"{_cause(error)} {error.message!s}") from error
 
     return run_job
+
+
+def _cause(error: gr.Error) -> str:
+    """`spaces` also calls it an exceeded quota when no GPU is free, and when the limit is the Space's own."""
+    if "no gpu" in str(error.message).lower():
+        return "No GPU is free just now."
+    if "quota" in error.title.lower() and "space app" not in str(error.message).lower():
+        return "Your account's GPU time, which all ZeroGPU Spaces share, is used up for now."
+    return "The Space's GPU did not finish the run."
+
+
+def is_host() -> bool:
+    return os.environ.get("SPACES_ZERO_GPU", "").lower() in ("1", "t", "true")
+
+
+def prepare(queue: Queue, checkpoints: catalog.Root) -> Scheduler:
+    """Call it before the page is launched. That is when `spaces` packs whatever is on `cuda`, at no visitor's cost."""
+    import spaces  # ZeroGPU provides it, and wants it imported before PyTorch
+
+    from hwdemo.models import store
+
+    store.keep_every_model()
+    store.get_helpers().load_all()
+    for task in served_tasks(checkpoints):
+        for model in catalog.list_models(task, checkpoints):
+            catalog.load(catalog.get_task(task, checkpoints), model, checkpoints)
+    return Scheduler(queue, on_zero_gpu(spaces.GPU(duration=SECONDS)), ITEMS_A_JOB)

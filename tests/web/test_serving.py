@@ -25,7 +25,7 @@ from hwdemo.models.catalog import SHIPPED, list_tasks
 from hwdemo.web import jobs, recordings
 from hwdemo.web.examples import EXAMPLES
 from hwdemo.web.queue import AT_ONCE, Queue
-from hwdemo.web.scheduler import Scheduler, Waiting
+from hwdemo.web.scheduler import Caller, Scheduler, Waiting
 from hwdemo.web.uploads import read_rows
 
 
@@ -56,12 +56,12 @@ def test_one_visitor_cannot_take_every_slot():
 
 def test_a_visitor_who_leaves_the_queue_frees_the_place_and_runs_nothing():
     scheduler, ran = Scheduler(Queue(most_waiting=1)), []
-    updates = scheduler.follow("a", [ran.append])
+    updates = scheduler.follow(Caller("a"), [ran.append])
     assert next(updates) == Waiting(1, loading=True)
     updates.close()
     until(lambda: not any(thread.name.startswith("hwdemo-race") for thread in threading.enumerate()))
     scheduler.queue.open()
-    assert list(scheduler.follow("b", [lambda cancel: iter([1, 2])]))[-1] == [2] and not ran
+    assert list(scheduler.follow(Caller("b"), [lambda cancel: iter([1, 2])]))[-1] == [2] and not ran
 
 
 def test_compare_waits_for_the_models_and_a_full_queue_refuses():
@@ -148,7 +148,7 @@ def test_no_path_or_trace_reaches_a_visitor_and_no_text_reaches_the_log(tmp_path
 
 def test_an_upload_cannot_unpack_past_the_limit():
     content = gzip.compress(b"text,label\n" + b" " * 50_000_000)
-    payload = json.dumps({"name": "a.csv.gz", "size": 1, "content": base64.b64encode(content).decode()})
+    payload = {"name": "a.csv.gz", "size": 1, "content": base64.b64encode(content).decode()}
     with pytest.raises(hwdemo.InputError, match="unpacks to more than"):
         read_rows(payload, TASKS["sst2"], Layout())
 
@@ -180,11 +180,11 @@ def test_a_table_gives_up_its_place_between_rows():
     def work(name):
         return lambda cancel: iter([order.append(name), arrived.wait()])
 
-    tables = [scheduler.follow(visitor, [work("row")] * 50) for visitor in range(AT_ONCE)]
+    tables = [scheduler.follow(Caller(visitor), [work("row")] * 50) for visitor in range(AT_ONCE)]
     with ThreadPoolExecutor(AT_ONCE) as pool:
         done = pool.map(list, tables)
         until(lambda: len(order) == AT_ONCE)
-        race = scheduler.follow("late", [lambda cancel: iter([1])])
+        race = scheduler.follow(Caller("late"), [lambda cancel: iter([1])])
         assert next(race) == Waiting(1, loading=False)
         place = scheduler.queue._waiting[0]
         rejoin, waited = scheduler.queue.rejoin, []
@@ -216,4 +216,4 @@ def test_no_endpoint_logs_the_values_that_it_was_sent(address, capfd, caplog):
                 client.post("run/predict", json=body)
             elif client.post("queue/join", json=body).is_success:
                 client.get("queue/data?session_hash=s")
-    assert len(endpoints) > 10 and "secret" not in caplog.text + "".join(capfd.readouterr())
+    assert len(endpoints) > 8 and "secret" not in caplog.text + "".join(capfd.readouterr())

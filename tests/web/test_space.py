@@ -58,14 +58,14 @@ def test_a_comparison_streams_from_a_forked_process_in_one_call(zero_gpu, slow_b
     next(stream)
     cancel.set()
     assert [run.stop for run in last(stream).runs] == ["cancelled"] * 2
-    assert last(device("inside", Event(), Request(text="so good", models=["reg_as"]), 0)).before.shape == (
+    assert last(device("inside", Event(), Request(text="so good", models=["reg_as"]), range(1)))[0].before.shape == (
         12,
         12,
         4,
         4,
     )
     with pytest.raises(hwdemo.HwdemoError, match="no word to attack"):
-        last(device("spread", Event(), Request(text="the")))
+        last(device("spread", Event(), Request(text="the", models=["reg_as"])))
 
 
 def test_the_endpoint_works_on_zero_gpu_and_says_when_the_quota_is_spent(zero_gpu, monkeypatch):
@@ -77,7 +77,7 @@ def test_the_endpoint_works_on_zero_gpu_and_says_when_the_quota_is_spent(zero_gp
         assert client.predict(text="a lovely film", api_name="/compare")["runs"][1]["draws"] == 32
         assert scheduler.schedule.call_args.kwargs["request"].session_hash == client.session_hash
         scheduler.schedule.side_effect = gr.Error("Try again in 1:00:00.", title="ZeroGPU quota exceeded")
-        with pytest.raises(Exception, match=r"GPU time on this Space is used up\. Try again in 1:00:00"):
+        with pytest.raises(Exception, match=r"account's GPU time, .* is used up for now\. Try again in 1:00:00"):
             client.predict(text="a lovely film", api_name="/compare")
 
 

@@ -11,14 +11,15 @@ from hwdemo.experiments.summary import Estimate, estimate
 BASELINES = ("fgm", "mixup", "sem", "rse", "hiddencut")
 METHOD = (
     "A claim is reproduced when the paired 95% interval of every difference lies above zero, and contradicted when "
-    "one lies below. Accuracies are fresh_draws; costs are paired over rows where both attacks succeeded."
+    "one lies below. Accuracies come from asking again about the final text; costs are paired over rows "
+    "where both attacks succeeded."
 )
 DIFFERENCES = (
     "Our set-up differs from the paper’s. We train small adapters for an epoch or less, where it fine-tunes every "
     "weight; we attack samples of rows; and our synonyms, similarity encoder and baselines are our own reading of it. "
     "On SST-2, REG and the baselines go on from ORIG for a seventh of the steps that AS and REG+AS get, which may "
     "favour those two; SEM and RSE draw on the attacker’s own synonyms, which favours them. "
-    "The paper gives one accuracy, presumably by the openattack rule."
+    "The paper gives one accuracy, presumably by OpenAttack’s rule that a flip must repeat once."
 )
 
 

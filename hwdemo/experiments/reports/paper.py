@@ -29,7 +29,7 @@ _TABLES_2_AND_3 = {
     "as": ((28.4, None, 25.5), (5.19, None, 4.38), (68.4, 59.1, 115.5)),
     "reg_as": ((30.9, None, 30.6), (5.62, None, 5.31), (75.3, 64.2, 116.3)),
 }
-COSTS = {"modification_rate": "Words modified, %", "levenshtein": "Levenshtein distance", "queries": "Queries"}
+COSTS = {"modification_rate": "Words modified, %", "levenshtein": "Edit distance in words", "queries": "Queries"}
 
 
 def accuracy(task: str, model: str, attack: str) -> float | None:

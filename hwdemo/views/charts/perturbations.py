@@ -1,105 +1,61 @@
-"""Perturbations: the aligned texts before and after, and three measures of the change."""
-
-import re
-from dataclasses import replace
+"""Perturbations: where each text changed, and three measures of how much."""
 
 import plotly.graph_objects as go
-from more_itertools import chunked
 
-from hwdemo.core import Comparison, Run, apply_edits
-from hwdemo.models import MODELS
-from hwdemo.views.charts.parts import Part, axes, caption, figure, on, plain
+from hwdemo.core import Comparison, Run
+from hwdemo.models import looks
+from hwdemo.text.words import split_words
+from hwdemo.views.charts.parts import GRID, Part, axes, caption, figure, message, on, plain, stack
 
 MEASURES = (
-    ("Words modified", "modification_rate", "{0.changed_words} of {0.words} ({0.modification_rate:.0%})"),
-    ("Levenshtein distance in words", "levenshtein", "{0.levenshtein}"),
-    ("Similarity of embeddings", "similarity", "{0.similarity:.2f}"),
+    ("Words changed", "modification_rate", "{0.changed_words} of {0.words}"),
+    ("Words to add, drop or swap to get back", "levenshtein", "{0.levenshtein}"),
+    ("Likeness to the original, from 0 to 1", "similarity", "{0.similarity:.2f}"),
 )
-WORDS_ACROSS = 8
-LONGEST_CELL = 18
-ROW_PIXELS = 24
-MEASURE_PIXELS = 100
+ROW_PIXELS, GAP_PIXELS = 18, 26
 
 
 def perturbations(comparison: Comparison) -> go.Figure:
-    grid, names = _alignment(comparison)
-    height = ROW_PIXELS * len(names) + MEASURE_PIXELS
-    rows = {"tickvals": list(range(len(names))), "ticktext": names, "autorange": "reversed", "zeroline": False}
-    layout: Part = axes(1, {"visible": False}, rows | {"domain": [MEASURE_PIXELS / height, 1]}) | {"annotations": []}
-    traces = [grid]
-    runs = [run for run in comparison.runs if run.perturbation]
-    top = (MEASURE_PIXELS - 45) / height
-    for number, (title, field, label) in enumerate(MEASURES if runs else ()):
+    if not (runs := [run for run in comparison.runs if run.perturbation]):
+        return message("No attack has finished.")
+    domains, height = stack([ROW_PIXELS * len(runs)] * (1 + len(MEASURES)), GAP_PIXELS)
+    strips, words = _strips(comparison.text, runs)
+    traces = strips
+    layout: Part = {"annotations": [caption("Where, from the first word to the last", domains[0][1])]}
+    layout |= axes(1, {"visible": False, "range": [0, max(1, words)]}, _models(runs, domains[0]))
+    for panel, ((title, field, label), domain) in enumerate(zip(MEASURES, domains[1:], strict=True), 2):
         values = [getattr(run.perturbation, field) for run in runs]
         labels = [label.format(run.perturbation) for run in runs]
-        bars = {
-            "type": "bar",
-            "orientation": "h",
-            "name": title,
-            "x": values,
-            "y": [MODELS[r.model].title for r in runs],
-        }
-        style = {
-            "textposition": "outside",
-            "cliponaxis": False,
-            "marker": {"color": [MODELS[r.model].colour for r in runs]},
-        }
-        traces.append(bars | style | {"text": labels, "hovertext": labels} | on(number + 2))
-        left = number / len(MEASURES)
-        layout |= axes(
-            number + 2,
-            {"domain": [left, left + 0.3], "range": [0, max(1, *values) * 1.25], "visible": False},
-            {"domain": [0, top], "autorange": "reversed", "showticklabels": number == 0},
+        bars = {"type": "bar", "orientation": "h", "name": title, "x": values, "y": list(range(len(runs)))}
+        bars |= {"text": labels, "hovertext": labels, "textposition": "outside", "constraintext": "none"}
+        traces.append(
+            bars | {"cliponaxis": False, "marker": {"color": [looks(r.model).colour for r in runs]}} | on(panel)
         )
-        layout["annotations"].append(caption(title, top, left))
-    return figure(traces, layout | {"margin": {"l": 70, "r": 20, "t": 24, "b": 12}}, height + 36)
+        layout |= axes(panel, {"range": [0, max(1, *values) * 1.3], "visible": False}, _models(runs, domain))
+        layout["annotations"].append(caption(title, domain[1]))
+    key = [(looks(run.model).title, {"color": looks(run.model).colour}) for run in runs]
+    return figure(traces, layout | {"barmode": "overlay"}, height, "The final text against yours.", key, bottom=4)
 
 
-def _alignment(comparison: Comparison) -> tuple[Part, list[str]]:
-    """A grid with one word a column, wrapped into bands: the original, then each model's final text."""
-    cells: list[list[str]] = []
-    shades: list[list[int]] = []
-    names: list[str] = []
-    for band in chunked(re.finditer(r"\S+", comparison.text), WORDS_ACROSS):
-        if cells:  # a blank row between bands
-            cells.append([])
-            shades.append([])
-            names.append("")
-        cells.append([word[0] for word in band])
-        shades.append([1] * len(band))
-        names.append("original")
-        for shade, run in enumerate(comparison.runs, 2):
-            cells.append([_edited(word, run) for word in band])
-            shades.append([shade if new != word[0] else 0 for new, word in zip(cells[-1], band, strict=True)])
-            names.append(MODELS[run.model].title)
-    colours = ["rgba(0, 0, 0, 0)", "rgba(128, 128, 128, 0.15)", *(MODELS[run.model].colour for run in comparison.runs)]
-    width = len(cells[0])
-    grid = {
-        "type": "heatmap",
-        "z": [row + [0] * (width - len(row)) for row in shades],
-        "text": [
-            [_label(cell, shade) for cell, shade in zip(*row, strict=True)] + [""] * (width - len(row[0]))
-            for row in zip(cells, shades, strict=True)
-        ],
-        "hovertext": [[plain(cell) for cell in row] + [""] * (width - len(row)) for row in cells],
-        "texttemplate": "%{text}",
-        "textfont": {"size": 13},
-        "colorscale": [[shade / (len(colours) - 1), colour] for shade, colour in enumerate(colours)],
-        "zmin": 0,
-        "zmax": len(colours) - 1,
-        "showscale": False,
-        "xgap": 2,
-        "ygap": 2,
-    }
-    return grid, names
+def _models(runs: list[Run], domain: list[float]) -> Part:
+    return {"domain": domain, "range": [len(runs) - 0.5, -0.5], "visible": False}
 
 
-def _edited(word: re.Match[str], run: Run) -> str:
-    start, end = word.span()
-    inside = (replace(e, start=e.start - start, end=e.end - start) for e in run.edits if start <= e.start < end)
-    return apply_edits(word[0], inside)
-
-
-def _label(cell: str, shade: int) -> str:
-    text = plain(cell if len(cell) <= LONGEST_CELL else cell[: LONGEST_CELL - 1] + "…")
-    return f"<b><span style='color:white'>{text}</span></b>" if shade > 1 else text
+def _strips(text: str, runs: list[Run]) -> tuple[list[Part], int]:
+    """For each model, a cell for each word, coloured if it changed."""
+    words, strips = split_words(text), []
+    for row, run in enumerate(runs):
+        after = {edit.start: edit.after for edit in run.edits}
+        strips.append(
+            {
+                "type": "bar",
+                "orientation": "h",
+                "base": list(range(len(words))),
+                "x": [0.88] * len(words),
+                "y": [row] * len(words),
+                "width": 0.8,
+                "marker": {"color": [looks(run.model).colour if word.start in after else GRID for word in words]},
+                "hovertext": [plain(f"{w.text} → {after[w.start]}" if w.start in after else w.text) for w in words],
+            }
+        )
+    return strips, len(words)

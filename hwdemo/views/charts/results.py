@@ -1,132 +1,123 @@
 """The stored results, as filled dots with intervals, beside the paper's figures as open diamonds."""
 
-from collections.abc import Callable, Mapping, Sequence
-from statistics import fmean
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
 
 import plotly.graph_objects as go
 
+from hwdemo.attacks import ATTACKERS
+from hwdemo.core import TASKS
 from hwdemo.experiments.reports import lab, paper
-from hwdemo.experiments.reports.measured import DEFENDERS, Defender, Measured
+from hwdemo.experiments.reports.measured import DEFENDERS, Measured
 from hwdemo.experiments.reports.paper import ATTACKS
 from hwdemo.experiments.results import CLEAN
-from hwdemo.experiments.summary import Estimate
-from hwdemo.models import DEFENDED, MODELS, PLAIN
-from hwdemo.views.charts.labels import place_labels
-from hwdemo.views.charts.parts import LEGEND, Part, axes, caption, figure, message, on
+from hwdemo.experiments.summary import RULES, Estimate
+from hwdemo.models import DEFENDED, PLAIN, looks
+from hwdemo.views.charts.parts import Part, axes, figure, key_of, message, rows
 
-OURS = {"color": DEFENDED.colour, "size": 9}
+OURS = {"color": DEFENDED.colour, "size": 9, "symbol": "circle"}
 THEIRS = {"color": PLAIN.colour, "size": 10, "symbol": "diamond-open", "line": {"width": 2}}
-SOURCES = (("ours, with a 95% interval", OURS), ("the paper’s", THEIRS))
-ROW_PIXELS = 30
-NOTHING = (None,)  # keeps an empty trace, and so its panel and its legend
+OTHER = {"color": "#888888", "size": 9, "symbol": "square-open", "line": {"width": 2}}
+SOURCES = {"ours, with a 95% interval": OURS, "the paper’s [in brackets]": THEIRS}
+ROW_PIXELS = 28
 
-Value = Estimate | float | None
-
-
-class Panel(NamedTuple):
-    title: str
-    series: Sequence[Sequence[Value]]  # for each of two sources, a value for each line
+Lines = Mapping[str, Sequence[Estimate | float | None]]  # a label -> its value in each of two series
 
 
-def accuracies(measured: Measured, task: str, rule: str) -> go.Figure:
-    def panel(attack: str) -> Panel:
-        ours = [measured.accuracy(task, d, attack, rule) for d in DEFENDERS]
-        return Panel(ATTACKS[attack], (ours, [paper.accuracy(task, d.model, attack) for d in DEFENDERS]))
-
-    return _dots([d.title for d in DEFENDERS], list(map(panel, ATTACKS)), SOURCES, most=100)
-
-
-def costs(measured: Measured, task: str, attack: str) -> go.Figure:
-    def panel(kind: str) -> Panel:
-        ours = [result.successes.get(kind) if (result := measured.result(task, d, attack)) else None for d in DEFENDERS]
-        return Panel(paper.COSTS[kind], (ours, [paper.cost(task, d.model, attack, kind) for d in DEFENDERS]))
-
-    return _dots([d.title for d in DEFENDERS], list(map(panel, paper.COSTS)), SOURCES)
-
-
-def attackers(measured: Measured, rule: str) -> go.Figure:
-    found = {title: lab.lines(measured, attack, rule) for attack, title in ATTACKS.items()}
-    names = list(dict.fromkeys(name for lines in found.values() for name in lines))
-    if not names:
-        return message("Not measured.")
-    panels = [
-        Panel(title, [[lines[name].accuracies[i] if name in lines else None for name in names] for i in range(2)])
-        for title, lines in found.items()
-    ]
-    control = {"color": "#888888", "size": 9, "symbol": "square-open", "line": {"width": 2}}
-    sources = list(zip((MODELS[model].title for model in lab.PAIR), (OURS, control), strict=True))
-    return _dots(
-        [name.replace("_", " ").replace("fitted ", "fitted<br>") for name in names], panels, sources, 100, 0.15
+def headline(measured: Measured) -> go.Figure:
+    attacks = {CLEAN: "no attack", **ATTACKS}
+    traces: list[Part] = []
+    for model in (PLAIN.name, *lab.PAIR):
+        cells = [measured.find("sst2", model, attack) for attack in attacks]
+        found = {row: cell.result.accuracy() for row, cell in enumerate(cells) if cell}
+        traces.append(
+            {
+                "type": "bar",
+                "orientation": "h",
+                "name": f"{looks(model).title}, {looks(model).description}",
+                "x": [value.mean for value in found.values()],
+                "y": list(found),
+                "text": [f"{value.mean:.0f}" for value in found.values()],
+                "textposition": "outside",
+                "constraintext": "none",
+                "marker": {"color": looks(model).colour},
+                "hovertext": [f"{value.format()}, n = {value.n}" for value in found.values()],
+            }
+        )
+    layout = axes(1, {"range": [0, 110], "visible": False}, rows(list(attacks.values())))
+    return figure(
+        traces, layout, 66 * len(attacks), "Right answers in percent on SST-2’s film reviews.", key_of(traces), bottom=4
     )
 
 
-def trade_off(measured: Measured, task: str, rule: str) -> go.Figure:
-    def ours(defender: Defender) -> Sequence[float | None]:
-        found = (measured.accuracy(task, defender, attack, rule) for attack in (CLEAN, *ATTACKS))
-        return [accuracy.mean if accuracy else None for accuracy in found]
-
-    def theirs(defender: Defender) -> Sequence[float | None]:
-        return [None if defender.settings else paper.accuracy(task, defender.model, a) for a in (CLEAN, *ATTACKS)]
-
-    def points(source: Callable[[Defender], Sequence[float | None]]) -> dict[str, tuple[float, float]]:
-        known = {d.title: [value for value in source(d) if value is not None] for d in DEFENDERS}
-        return {title: (row[0], fmean(row[1:])) for title, row in known.items() if len(row) > len(ATTACKS)}
-
-    own, papers = points(ours), points(theirs)
-    sides = place_labels([*own.values(), *papers.values()], [*own, *papers])
-    traces = [
-        _scatter(own, sides[: len(own)], "ours", OURS),
-        _scatter(papers, sides[len(own) :], "the paper’s", THEIRS),
-    ]
-    x = {"title": {"text": "clean accuracy"}, "showgrid": True}
-    return figure(traces, axes(1, x, {"title": {"text": "mean accuracy under attack"}, "showgrid": True}) | LEGEND, 440)
-
-
-def _scatter(points: Mapping[str, tuple[float, float]], sides: Sequence[str], name: str, marker: Part) -> Part:
-    return {
-        "name": name if points else f"{name}: not measured",
-        "x": [x for x, _ in points.values()] or NOTHING,
-        "y": [y for _, y in points.values()] or NOTHING,
-        "text": list(points),
-        "hovertext": [f"{title}, {name}: clean {x:.1f}, attacked {y:.1f}" for title, (x, y) in points.items()],
-        "mode": "markers+text",
-        "textposition": sides,
-        "cliponaxis": False,
-        "marker": marker,
+def accuracies(measured: Measured, task: str, attack: str, rule: str) -> go.Figure:
+    lines = {
+        d.title: (measured.accuracy(task, d, attack, rule), paper.accuracy(task, d.model, attack)) for d in DEFENDERS
     }
+    return _dots(lines, SOURCES, f"Accuracy in percent {_setting(task, attack)}. {RULES[rule]}.", most=100)
 
 
-def _dots(
-    lines: Sequence[str],
-    panels: Sequence[Panel],
-    sources: Sequence[tuple[str, Part]],
-    most: float = 0,
-    apart: float = 0,
-) -> go.Figure:
-    """Panels side by side, with a line for each name. `apart` moves the two sources off their line."""
-    traces: list[Part] = []
-    layout: Part = {"annotations": [], "margin": {"l": 70, "r": 16, "t": 60, "b": 30}}
-    for number, panel in enumerate(panels, 1):
-        left = (number - 1) / len(panels)
-        for (name, marker), values, shift in zip(sources, panel.series, (-apart, apart), strict=True):
-            known = {place + shift: value for place, value in enumerate(values) if value is not None}
-            traces.append(_series(known, name, marker) | {"showlegend": number == 1} | on(number))
-        x = {"domain": [left, left + 0.3], "showgrid": True, "rangemode": "tozero", "nticks": 5, "tickangle": 0}
-        y = {"tickvals": list(range(len(lines))), "ticktext": list(lines), "range": [len(lines) - 0.5, -0.5]}
-        y |= {"showticklabels": number == 1, "showgrid": True, "zeroline": False}
-        layout |= axes(number, x | ({"range": [0, most]} if most else {}), y)
-        layout["annotations"].append(caption(f"<b>{panel.title}</b>", 1, left))
-        layout["annotations"] += [
-            caption("not measured", place, left, yref=f"y{number}", yshift=-2, font={"size": 10})
-            for place, value in enumerate(panel.series[0])
-            if value is None
-        ]
-    return figure(traces, layout | LEGEND, 90 + round(ROW_PIXELS * (1 + 2 * apart)) * len(lines))
+def trade_off(measured: Measured, task: str, attack: str, rule: str) -> go.Figure:
+    lines = {d.title: [measured.accuracy(task, d, chosen, rule) for chosen in (attack, CLEAN)] for d in DEFENDERS}
+    sources = {"under attack": OURS, "with no attack [in brackets]": OTHER}
+    return _dots(lines, sources, f"Our accuracy in percent {_setting(task, attack)}. {RULES[rule]}.", most=100)
 
 
-def _series(values: Mapping[float, Estimate | float], name: str, marker: Part) -> Part:
-    found = [value if isinstance(value, Estimate) else Estimate(value, 0, None) for value in values.values()]
+def costs(measured: Measured, task: str, attack: str, kind: str) -> go.Figure:
+    results = [(defender, measured.result(task, defender, attack)) for defender in DEFENDERS]
+    lines = {
+        d.title: (ours.successes.get(kind) if ours else None, paper.cost(task, d.model, attack, kind))
+        for d, ours in results
+    }
+    return _dots(lines, SOURCES, f"{paper.COSTS[kind]}, in a successful attack {_setting(task, attack)}.")
+
+
+def attackers(measured: Measured, attack: str, rule: str) -> go.Figure:
+    titles = {name: attacker.title for name, attacker in ATTACKERS.items()} | {
+        "counter-fitted synonyms": "other synonyms"
+    }
+    lines = {titles.get(name, name): line.accuracies for name, line in lab.lines(measured, attack, rule).items()}
+    defence, control = (looks(model).title for model in lab.PAIR)
+    heading = f"Accuracy in percent {_setting('sst2', attack)}, by attacker. {RULES[rule]}."
+    return _dots(lines, {defence: OURS, f"{control} [in brackets]": OTHER}, heading, most=100)
+
+
+def _setting(task: str, attack: str) -> str:
+    return f"on {TASKS[task].title} under {ATTACKS[attack]}"
+
+
+def _dots(lines: Lines, sources: Mapping[str, Part], heading: str, most: float = 0) -> go.Figure:
+    """A row for each line that we measured, with its values written at the right."""
+    measured = {label: [_estimate(value) for value in values] for label, values in lines.items() if values[0]}
+    if not measured:
+        return message(f"{heading} Not measured.")
+    if missing := len(lines) - len(measured):
+        heading += f" We did not measure {missing} more."
+    traces = [
+        _series({row + shift: value for row, value in enumerate(values) if value}, name, marker)
+        for (name, marker), values, shift in zip(
+            sources.items(), zip(*measured.values(), strict=True), (-0.15, 0.15), strict=True
+        )
+    ]
+    x = {"showgrid": True, "rangemode": "tozero", "nticks": 4} | ({"range": [0, most], "dtick": 50} if most else {})
+    layout = axes(1, x, rows(list(measured)) | {"showgrid": True})
+    place = {"xref": "paper", "x": 1, "xanchor": "left", "xshift": 6, "showarrow": False}
+    layout["annotations"] = [
+        place
+        | {
+            "y": row,
+            "text": " ".join(form.format(v.mean) for form, v in zip(("{:.1f}", "[{:.1f}]"), values, strict=True) if v),
+        }
+        for row, values in enumerate(measured.values())
+    ]
+    return figure(traces, layout, ROW_PIXELS * len(measured), heading, key_of(traces), right=100)
+
+
+def _estimate(value: Estimate | float | None) -> Estimate | None:
+    return Estimate(value, 0, None) if isinstance(value, float) else value
+
+
+def _series(values: Mapping[float, Estimate], name: str, marker: Part) -> Part:
+    found = list(values.values())
     ends = [value.interval or (value.mean, value.mean) for value in found]
     bars = {
         "array": [high - value.mean for value, (_, high) in zip(found, ends, strict=True)],
@@ -134,8 +125,8 @@ def _series(values: Mapping[float, Estimate | float], name: str, marker: Part) -
     }
     return {
         "name": name,
-        "x": [value.mean for value in found] or NOTHING,
-        "y": list(values) or NOTHING,
+        "x": [value.mean for value in found],
+        "y": list(values),
         "mode": "markers",
         "marker": marker,
         "error_x": bars | {"color": marker["color"], "width": 0, "visible": any(value.interval for value in found)},

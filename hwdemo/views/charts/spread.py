@@ -1,48 +1,46 @@
-"""Each word's ranks over repeats of the ranking stage, against its rank under ORIG."""
+"""Each word's ranks over repeats of the ranking stage, against its rank with the defence off."""
 
 from collections import Counter
 
 import plotly.graph_objects as go
 
+from hwdemo.attacks import ATTACKS
 from hwdemo.core.diagnostics import Spread
-from hwdemo.models import MODELS, PLAIN
-from hwdemo.views.charts.parts import LEGEND, Part, axes, figure, plain
+from hwdemo.models import PLAIN, looks
+from hwdemo.views.charts.parts import Part, axes, figure, key_of, plain, rows, word_label
+
+MOST_WORDS = 8
 
 
 def spread(found: Spread) -> go.Figure:
-    ranks, words = found.ranks, [plain(target.word) for target in found.reference]
+    ranks, words = found.ranks[:, :MOST_WORDS], [target.word for target in found.reference[:MOST_WORDS]]
     counts = Counter((place, rank) for row in ranks.tolist() for place, rank in enumerate(row))
-    places = list(range(len(words)))
+    places, model = list(range(len(words))), looks(found.model)
     traces: list[Part] = [
         {
-            "x": [x for place in places for x in (int(ranks[:, place].min()), int(ranks[:, place].max()), None)],
-            "y": [y for place in places for y in (place, place, None)],
-            "mode": "lines",
-            "line": {"color": MODELS[found.model].colour, "width": 1},
-            "showlegend": False,
-            "hoverinfo": "skip",
-        },
-        {
-            "name": f"{MODELS[found.model].title} (larger: more often)",
-            "x": [rank for _, rank in counts],
-            "y": [place for place, _ in counts],
-            "mode": "markers",
-            "marker": {
-                "color": MODELS[found.model].colour,
-                "size": [8 * n**0.5 for n in counts.values()],
-                "opacity": 1,
-            },
-            "hovertext": [f"{words[place]}: rank {rank} in {n} of {len(ranks)}" for (place, rank), n in counts.items()],
-        },
-        {
-            "name": "ORIG",
+            "name": "defence off",
             "x": [place + 1 for place in places],
             "y": places,
-            "mode": "markers",
-            "marker": {"color": PLAIN.colour, "symbol": "diamond-open", "size": 20, "line": {"width": 2.5}},
-            "hovertext": [f"{word}: rank {place + 1} on ORIG" for place, word in enumerate(words)],
+            "marker": {"color": PLAIN.colour, "symbol": "diamond-open", "size": 22, "line": {"width": 2.5}},
+            "hovertext": [f"{plain(word)}: rank {place + 1} with the defence off" for place, word in enumerate(words)],
+        },
+        {
+            "name": "defence on; larger is more often",
+            "x": [rank for _, rank in counts],
+            "y": [place for place, _ in counts],
+            "marker": {
+                "color": model.colour,
+                "size": [5 * n**0.5 for n in counts.values()],
+                "opacity": 1,
+                "symbol": "circle",
+            },
+            "hovertext": [f"{plain(words[i])}: rank {rank} in {n} of {len(ranks)}" for (i, rank), n in counts.items()],
         },
     ]
-    x = {"title": {"text": "rank as a target; 1 is attacked first"}, "dtick": 1 + len(words) // 20, "tick0": 1}
-    y = {"tickvals": places, "ticktext": words, "range": [len(words) - 0.4, -0.6], "zeroline": False, "showgrid": True}
-    return figure(traces, axes(1, x | {"range": [0.5, int(ranks.max()) + 0.5]}, y) | LEGEND, 140 + 36 * len(words))
+    total = len(found.reference)
+    heading = f"Each word’s rank when {ATTACKS[found.attack].title} attacks {model.title}; 1 is attacked first."
+    heading += f" These are the top {MOST_WORDS} of {total} targets." if total > MOST_WORDS else ""
+    most = max(int(ranks.max()), len(words))
+    x = {"dtick": 1 + most // 9, "tick0": 1, "range": [1 - 0.08 * most, 1.08 * most]}
+    layout = axes(1, x, rows(list(map(word_label, words))) | {"showgrid": True})
+    return figure([trace | {"mode": "markers"} for trace in traces], layout, 30 * len(words), heading, key_of(traces))

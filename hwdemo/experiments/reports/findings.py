@@ -1,0 +1,47 @@
+"""The three findings that the Results tab opens with. Their answers and figures come from the stored results."""
+
+from collections.abc import Iterable
+
+from hwdemo.experiments.reports import lab
+from hwdemo.experiments.reports.measured import Measured, difference
+from hwdemo.experiments.reports.paper import ATTACKS
+from hwdemo.experiments.summary import Estimate
+from hwdemo.models import DEFENDED, PLAIN
+
+
+def findings(measured: Measured) -> dict[str, str]:
+    """A heading for each, and its evidence."""
+    plain, defended, noisy = (
+        [cell for attack in ATTACKS if (cell := measured.find("sst2", model, attack))]
+        for model in (PLAIN.name, *lab.PAIR)
+    )
+    gains, leads = (
+        [difference(a.scores(), b.scores()) for a, b in zip(defended, other, strict=True)] for other in (plain, noisy)
+    )
+    worst = [lab.lines(measured, attack)[lab.WORST] for attack in ATTACKS]
+    losses = [difference(cell.scores(), line.scores[0]) for cell, line in zip(defended, worst, strict=True)]
+    kept, lost, noise = (_span(cell.result.accuracy() for cell in cells) for cells in (defended, plain, noisy))
+    return {
+        f"Does the paper’s gain reproduce? {_answer(gains)}": (
+            f"Under its three attacks, the defended BERT stays right on {kept} of film reviews, "
+            f"and the plain one on {lost}."
+        ),
+        f"Is the defence better than plain noise? {_answer(leads)}": (
+            f"The plain BERT with random noise on its scores stays right on {noise}. It has just enough noise to lose "
+            f"as much as {DEFENDED.title} when nobody attacks."
+        ),
+        f"Can an attacker who knows take the gain back? {_answer(losses, 'Much of it.')}": (
+            "Against the best of six attackers for each review, the defended BERT stays right on "
+            f"{_span(line.accuracies[0] for line in worst)}."
+        ),
+    }
+
+
+def _answer(differences: list[Estimate], yes: str = "Yes.") -> str:
+    above = [bool(found.interval and found.interval[0] > 0) for found in differences]
+    return yes if all(above) else "In part." if any(above) else "No."
+
+
+def _span(accuracies: Iterable[Estimate]) -> str:
+    means = [accuracy.mean for accuracy in accuracies]
+    return f"{min(means):.0f} to {max(means):.0f}%"

@@ -1,0 +1,93 @@
+"""The attacks on a visitor's table, as HTML and as CSV."""
+
+import base64
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from hwdemo.attacks import ATTACKS, EDIT_RULES
+from hwdemo.comparison import Request
+from hwdemo.comparison.notes import settings_notes
+from hwdemo.core import Comparison
+from hwdemo.core.limits import MAX_CHARACTERS
+from hwdemo.data.splits import Split
+from hwdemo.experiments.results import Outcome
+from hwdemo.experiments.summary import accuracy, count_undecided
+from hwdemo.models import looks
+from hwdemo.views import exports, markup, panels, wording
+
+Found = tuple[Comparison, list[Outcome]] | str  # a row's record and each model's score, or why it has none
+Done = Mapping[int, Found]  # by the row's place in the table
+COLUMNS = (
+    "row",
+    "premise",
+    "text",
+    "label",
+    "model",
+    "outcome",
+    "final_text",
+    "final_answer",
+    "queries",
+    "changed_words",
+)
+
+
+@dataclass(frozen=True)
+class TableReport:
+    request: Request
+    rows: Split
+    labels: list[str]
+
+    def html(self, done: Done, running: bool) -> str:
+        request, total = self.request, len(self.labels)
+        titles = [looks(model).title for model in request.models]
+        state = "Running" if running else "Finished" if len(done) == total else "Stopped"
+        lines, notes = [f"{state}: {len(done)} of {wording.count(total, 'row')} done."], settings_notes(request)
+        scored = [found for found in done.values() if not isinstance(found, str)]
+        for title, outcomes in zip(titles, zip(*(outcomes for _, outcomes in scored), strict=True), strict=False):
+            score = accuracy([outcome.fresh_draws for outcome in outcomes])
+            lines.append(f"{title}’s accuracy under attack is {score.format(0)} percent.")
+            notes += wording.undecided_rows(title, count_undecided(outcomes))
+        if left_out := len(done) - len(scored):
+            lines.append(f"That leaves out {wording.count(left_out, 'row')} that could not be run.")
+        if foreign := sum(record.unreadable for record, _ in scored):
+            notes.append(
+                f"The models read only English, and the text in {wording.count(foreign, 'row')} does not look like it."
+            )
+        options = ", ".join([EDIT_RULES[request.edits].phrase, *wording.options(request)])
+        about = f"{ATTACKS[request.attack].title} on {self.rows.source}, {options}. In brackets: the 95% interval."
+        bar = f"<progress max='{total}' value='{len(done)}' aria-label='Rows done'></progress>"
+        cells = (self._cells(place, done[place]) for place in sorted(done))
+        return (
+            markup.finding(" ".join(lines))
+            + markup.caption(about)
+            + (bar if running else self._download(done))
+            + markup.notices([*self.rows.notes, *notes])
+            + markup.table(["Row", "Text", "Label", *titles], cells)
+        )
+
+    def _cells(self, place: int, found: Found) -> list[str]:
+        text = wording.shorten(self.rows.texts[place].text, MAX_CHARACTERS)
+        cells = [str(self.rows.numbers[place]), markup.escape(text), markup.escape(self.labels[place])]
+        if isinstance(found, str):
+            return cells + [f"Not run. {markup.escape(found)}"] * len(self.request.models)
+        record = found[0]
+        return cells + [
+            panels.headline(record, r) + (panels.sentence(record.text, r) if r.edits else "") for r in record.runs
+        ]
+
+    def _download(self, done: Done) -> str:
+        content = base64.b64encode(exports.spreadsheet(COLUMNS, self._lines(done)).encode()).decode()
+        return f"<a class='hw-button' download='hwdemo-rows.csv' href='data:text/csv;base64,{content}'>Download CSV</a>"
+
+    def _lines(self, done: Done) -> Iterator[list[object]]:
+        """A line for each row and model, also for rows that were not run."""
+        for place, (number, row, label) in enumerate(zip(self.rows.numbers, self.rows.texts, self.labels, strict=True)):
+            found = done.get(place, "The run was stopped.")
+            for i, model in enumerate(self.request.models):
+                start = [number, row.premise or "", row.text, label, model]
+                if isinstance(found, str):
+                    yield [*start, f"not run: {found}", "", "", "", ""]
+                else:
+                    run = found[0].runs[i]
+                    result = wording.outcome(found[0], run), run.final_text, run.final_answer
+                    yield [*start, *result, run.queries, wording.changed_words(run)]

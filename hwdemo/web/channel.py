@@ -1,0 +1,87 @@
+"""One kind of request from the browser, and the stream of updates that answers it."""
+
+import json
+import secrets
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import gradio as gr
+
+from hwdemo.views import markup
+from hwdemo.web.common import IN_BROWSER, PRIVATE, Updates
+from hwdemo.web.failures import explain
+from hwdemo.web.scheduler import Caller, Scheduler, Waiting
+
+Message = dict[str, Any]  # from `hw.ask`: the controls' values under "form", and whatever else the tab's script adds
+
+
+class Parcel(dict[str, Any]):
+    """Values for `hw.receive` in the browser."""
+
+
+Events = Iterator[Updates | Parcel | Waiting]
+
+
+class Channel:
+    """A visitor's newer request ends their older one, whose updates are dropped.
+
+    A request is one value, because Gradio's cost for each update grows with an event's inputs.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        scheduler: Scheduler,
+        handler: Callable[[Caller, Message], Events],
+        status: gr.HTML,
+        outputs: Sequence[Any] = (),
+        light: bool = False,
+    ) -> None:
+        """A place in the queue, or a failure, goes to `status`. A `light` handler needs no model."""
+        self.name, self.scheduler, self.handler, self.status = name, scheduler, handler, status
+        self._newest: dict[Caller, object] = {}
+        attach = f"hw.channel('{name}', props, watch, () => trigger('submit'))"
+        self.parcel = gr.HTML(html_template="", js_on_load=attach, elem_classes="hw-unseen")
+        limit: dict[str, Any] = (
+            {"concurrency_id": "light", "concurrency_limit": 2} if light else {"concurrency_limit": None}
+        )
+        self.parcel.submit(
+            self._answer,
+            message := gr.Textbox(visible=False),
+            [status, self.parcel, *outputs],
+            js=f"() => hw.message('{name}')",
+            trigger_mode="multiple",
+            show_progress_on=message,  # its timer runs even when hidden, unless its component is never drawn
+            **PRIVATE | limit,
+        ).then(js=f"() => hw.settle('{name}')", **IN_BROWSER)
+
+    def _answer(self, visitor: gr.Request, message: str) -> Iterator[Any]:
+        caller = Caller(visitor.session_hash, self.name)
+        self._newest[caller] = own = object()
+        self.scheduler.stop(caller)
+        try:
+            for event in self._events(caller, message):
+                if self._newest.get(caller) is not own:
+                    yield gr.skip()  # Gradio sends the last update once more at the end
+                    return
+                yield event
+        finally:
+            if self._newest.get(caller) is own:
+                del self._newest[caller]
+
+    def _events(self, caller: Caller, message: str) -> Iterator[Updates]:
+        try:
+            for event in self.handler(caller, json.loads(message)):
+                if isinstance(event, Waiting):
+                    yield {self.status: markup.notices([str(event)], "status")}
+                elif isinstance(event, Parcel):  # with a nonce, since the browser notices only a change
+                    yield {self.parcel: json.dumps(event | {"nonce": secrets.token_hex(4)}).replace("<", "\\u003c")}
+                else:
+                    yield {self.status: ""} | event
+        except Exception as error:
+            yield {self.status: markup.notices([explain(error)], "alert")}
+
+
+def shown(updates: Iterator[Any], show: Callable[[Any], Updates]) -> Events:
+    for update in updates:
+        yield update if isinstance(update, Waiting) else show(update)

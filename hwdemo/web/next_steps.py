@@ -1,0 +1,39 @@
+"""The one-click follow-ups that suit a race's outcome."""
+
+from collections.abc import Iterator, Sequence
+
+from hwdemo.attacks import ATTACKERS, ATTACKS
+from hwdemo.attacks.attackers import Averaging
+from hwdemo.attacks.rules import MEANING, PAPER
+from hwdemo.core import Comparison
+from hwdemo.views.wording import outcome
+from hwdemo.web.common import button
+
+TYPOS, STRONGEST = ATTACKS["textbugger"], ATTACKS["beam"]
+SEEDS = 10
+
+
+def next_steps(comparisons: Sequence[Comparison], shown: Comparison) -> str:
+    steps = [button(text, "run", changes) for text, changes in list(_changes(shown))[:2]]
+    if len(comparisons) == 1 and shown.targets:
+        steps.append(button(f"{SEEDS} more seeds", "ask", "seeds"))
+    edited = next((run for run in shown.runs if run.edits), shown.runs[0]).final_text
+    return f"<p class='hw-steps'><b>Next:</b> {' '.join(steps)} {button('Edit it yourself', 'edit', edited)}</p>"
+
+
+def _changes(comparison: Comparison) -> Iterator[tuple[str, dict[str, str]]]:
+    """Changes to the controls, the most telling first."""
+    if not comparison.targets:
+        return
+    outcomes = [outcome(comparison, run) for run in comparison.runs]
+    random_survivor = any(run.draws > 1 and run.verdict != "fooled" for run in comparison.runs)
+    if comparison.edits != MEANING.name:
+        yield "Keep the meaning", {"edits": MEANING.name}
+    if "fooled" in outcomes and random_survivor and not ATTACKERS[comparison.attacker].knows:
+        yield "An attacker who knows", {"attacker": Averaging.name}
+    if comparison.attack not in (TYPOS.name, STRONGEST.name):
+        yield "Try typos", {"attack": TYPOS.name}
+    if comparison.edits != PAPER.name:
+        yield "The paper’s edits", {"edits": PAPER.name}
+    if comparison.attack != STRONGEST.name:
+        yield "A stronger attack", {"attack": STRONGEST.name}
