@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint benchmark browser
+.PHONY: run test lint benchmark check-gpu browser
 
 run: .venv/run
 	$(BIN)/python app.py
@@ -19,6 +19,12 @@ lint: .venv/dev
 benchmark: .venv/dev browser
 	$(BIN)/pip install --quiet -e ".[benchmark]"
 	$(BIN)/python scripts/benchmark.py $(ARGS)
+
+# It installs and downloads nothing. Without .venv it takes PYTHON, which needs the requirements but Gradio, and pytest.
+check-gpu: GPU_PYTHON = $(firstword $(wildcard $(BIN)/python) $(PYTHON))
+check-gpu:
+	$(GPU_PYTHON) -m pytest --noconftest tests/gpu
+	$(GPU_PYTHON) scripts/check_gpu.py
 
 # The page is tested in the system's Chromium or, where there is none, in Playwright's.
 browser: .venv/dev

@@ -1,6 +1,22 @@
 """Watch text attacks race a plain BERT and the defence of *Hide Your Weaknesses from Attackers*."""
 
-from hwdemo.api import compare, predict, watch
+from hwdemo.api import compare, evaluate, load, predict, serve, watch
 from hwdemo.core import Comparison, HwdemoError, InputError, ModelError
+from hwdemo.models.outside import from_function, from_pretrained
+from hwdemo.views.report import Report
 
-__all__ = ["Comparison", "HwdemoError", "InputError", "ModelError", "compare", "predict", "watch"]
+__all__ = [
+    "Comparison",
+    "HwdemoError",
+    "InputError",
+    "ModelError",
+    "Report",
+    "compare",
+    "evaluate",
+    "from_function",
+    "from_pretrained",
+    "load",
+    "predict",
+    "serve",
+    "watch",
+]

@@ -10,7 +10,7 @@ import torch
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from benchmarks import attacks, page, queries
+from benchmarks import attacks, interfaces, page, queries, throughput
 from benchmarks.peers import Peers, ours
 from benchmarks.report import Figure, table
 
@@ -21,7 +21,7 @@ from hwdemo.data.loading import load_splits
 from hwdemo.models import catalog
 from hwdemo.models.fast.machine import best_device, limit_threads
 
-PARTS = ("queries", "matmuls", "attacks", "page", "agreement")
+PARTS = ("queries", "matmuls", "attacks", "page", "jobs", "interfaces", "agreement")
 SHORT_SENTENCES = 11
 
 
@@ -30,7 +30,8 @@ def main(data: Path | None, parts: list[str]) -> None:
     task = TASKS["sst2"]
     rows = load_splits(task, data, "validation")["validation"]
     texts = [rows.texts[i].text for i in np.random.default_rng(0).permutation(len(rows.texts))]
-    short = [text for text in texts if 8 <= len(text.split()) <= 14][:SHORT_SENTENCES]
+    short = [text for text in texts if 8 <= len(text.split()) <= 14]
+    short, more = short[:SHORT_SENTENCES], short[SHORT_SENTENCES:][: 3 * throughput.VISITORS]
     orig, defended = (catalog.load(task, model).classifier for model in ("orig", "reg_as"))
     assert orig and defended
     processor = torch.cpu.get_capabilities()["cpu_name"]
@@ -38,7 +39,7 @@ def main(data: Path | None, parts: list[str]) -> None:
     for attack in ATTACKS:
         hwdemo.compare("a good warm-up", attack=attack)
 
-    page_figures = page.served(short) if "page" in parts else []
+    page_figures = page.served(short, more) if "page" in parts else []
     peers = Peers()
     engines = {queries.ORIG: ours(orig), queries.DEFENDED: ours(defended)}
     if {"queries", "agreement"} & set(parts):
@@ -53,6 +54,11 @@ def main(data: Path | None, parts: list[str]) -> None:
         figures += attacks.against_wrapper(orig, engines[queries.WRAPPER], texts)
         figures += attacks.comparisons(peers.float32, short, texts)
         attacks.scaling(orig, texts)
+    if "jobs" in parts:
+        figures += throughput.evaluation(orig, rows) + throughput.start(peers.model, peers.tokenizer, short[0])
+        figures += throughput.training(orig.card.base, rows)
+    if "interfaces" in parts:
+        interfaces.every_interface(texts)
     if "agreement" in parts:
         queries.agreement(engines, defended, rows)
     table("Ratios and times", ["", "measured"], figures + page_figures)

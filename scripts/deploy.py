@@ -27,6 +27,11 @@ FILES = (
     "results/**/*.json*",
 )
 ZERO_GPU_TORCH = "2.11.0"  # the newest that ZeroGPU lists
+ADVICE = {
+    401: "Log in with `hf auth login`.",
+    402: "A Space on this hardware needs a paid plan.",
+    403: "Your token may not write there, or this hardware needs a paid plan.",
+}
 
 
 def stage(folder: Path, zero_gpu: bool) -> None:
@@ -37,6 +42,15 @@ def stage(folder: Path, zero_gpu: bool) -> None:
     if zero_gpu:
         requirements = folder / "requirements.txt"
         requirements.write_text(re.sub(r"(?m)^torch==.*", f"torch=={ZERO_GPU_TORCH}", requirements.read_text()))
+
+
+def runs_on_zero_gpu(space: str) -> bool:
+    """A Space that is there already keeps its hardware, and so needs the PyTorch that goes with it."""
+    api = HfApi()
+    return (
+        api.repo_exists(space, repo_type="space")
+        and api.get_space_runtime(space).requested_hardware == SpaceHardware.ZERO_A10G
+    )
 
 
 def upload(space: str, folder: Path, zero_gpu: bool, private: bool) -> None:
@@ -68,11 +82,12 @@ def main() -> int:
         print(f"Wrote the Space's files to {args.dry_run}. Nothing was uploaded.")
         return 0
     with tempfile.TemporaryDirectory() as folder:
-        stage(Path(folder), args.zero_gpu)
         try:
+            stage(Path(folder), args.zero_gpu or runs_on_zero_gpu(args.space))
             upload(args.space, Path(folder), args.zero_gpu, args.private)
         except HfHubHTTPError as error:
-            print(f"The hub refused the upload. Log in with `hf auth login`. {error}", file=sys.stderr)
+            advice = ADVICE.get(error.response.status_code, "")
+            print(f"The hub refused the upload. {advice} {error}", file=sys.stderr)
             return 2
     return 0
 

@@ -21,7 +21,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from benchmarks.report import table
 from benchmarks.server import started
-from benchmarks.tiny import save_tiny_bert
+from benchmarks.tiny import save_random_bert
 
 import hwdemo
 from hwdemo import cli
@@ -57,7 +57,7 @@ MIXES = {
 
 def train_tiny(folder: Path) -> Path:
     """ORIG and REG+AS on a tiny random BERT, so that a thousand requests take minutes."""
-    save_tiny_bert(folder / "base", LONG_REVIEW.lower().split())
+    save_random_bert(folder / "base", LONG_REVIEW.lower().split())
     (folder / "rows.csv").write_text("text,label\nwarm,1\nquiet,0\n")
     paths = [f"--base={folder / 'base'}", f"--data={folder / 'rows.csv'}", f"--out={folder / 'out'}"]
     with redirect_stdout(sys.stderr):

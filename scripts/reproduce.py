@@ -85,7 +85,13 @@ class Grid:
             yield [*job, "--start-from", str(checkpoints / task / "orig")] if from_orig else job
 
     def _evaluate(self, task: str, models: list[str], attacks: list[str], rows: int, *options: str) -> Job:
-        folders = ["--checkpoints", str(self.out / "checkpoints"), "--out", str(self.out / "results")]
+        folders = [
+            "--store-no-texts",
+            "--checkpoints",
+            str(self.out / "checkpoints"),
+            "--out",
+            str(self.out / "results"),
+        ]
         limit = [] if self.full else ["--limit", str(rows)]
         return ["evaluate", *self._source(task), "--models", *models, "--attacks", *attacks, *limit, *options, *folders]
 

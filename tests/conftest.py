@@ -11,7 +11,7 @@ os.environ["CUDA_VISIBLE_DEVICES"] = ""  # these tests fork, and start several p
 
 import pytest
 import torch
-from benchmarks.tiny import save_tiny_bert
+from benchmarks.tiny import save_random_bert
 from hypothesis import settings
 from playwright.sync_api import expect, sync_playwright
 from visiting import PATIENCE, serving, settled
@@ -40,7 +40,7 @@ def own_cache(tmp_path_factory):
 def tiny_base(tmp_path_factory):
     """The folder of a small random BERT that spells other words letter by letter."""
     folder = tmp_path_factory.mktemp("tiny-bert")
-    save_tiny_bert(folder, WORDS)
+    save_random_bert(folder, WORDS)
     return str(folder)
 
 

@@ -16,7 +16,8 @@ from hwdemo.attacks import ATTACKERS, ATTACKS
 from hwdemo.cli import main
 from hwdemo.comparison import open_record
 from hwdemo.core import Input, replay
-from hwdemo.models import MODELS, FunctionEntry
+from hwdemo.models import MODELS
+from hwdemo.models.outside import OutsideModel
 from hwdemo.views import charts, exports, panels
 
 TEXT = "A wonderful story with a good cast"
@@ -26,7 +27,7 @@ TEXT = "A wonderful story with a good cast"
 def toy():
     model = Toy()
     about = {"title": "Keywords", "description": "counts keywords", "colour": "#333399"}
-    MODELS.register(FunctionEntry(name="keywords", **about, score=model, tasks=("sst2",), version="1"))
+    MODELS.register(OutsideModel(name="keywords", **about, score=model, labels=model.labels, version="1"))
     ATTACKS.register(SWAP_ALL)
     yield model
     del MODELS["keywords"], ATTACKS["swap_all"]
@@ -42,7 +43,7 @@ def test_they_run_through_compare_the_charts_and_the_exports(toy):
     rows = [
         row["text"] for row in csv.DictReader(io.StringIO(exports.to_csv(comparison)[1:])) if row["model"] == "keywords"
     ]
-    assert list(dict.fromkeys(rows)) == toy.scored[1:]
+    assert list(dict.fromkeys(rows)) == list(dict.fromkeys(toy.scored))[1:]
     assert all("Keywords" in draw(comparison).to_json() for draw in charts.VIEWS)
     assert "counts keywords" in panels.race(comparison)
 
@@ -50,7 +51,7 @@ def test_they_run_through_compare_the_charts_and_the_exports(toy):
 def test_a_model_is_given_plain_texts(toy):
     hwdemo.compare("so good", attack="textfooler", models=["keywords"])
     assert Input("so good", hidden=((3, 7),)) in toy.inputs and all(text.text.isascii() for text in toy.inputs)
-    with pytest.raises(hwdemo.InputError, match="keywords does not do the task ag_news"):
+    with pytest.raises(hwdemo.InputError, match="keywords has the classes negative, positive, and ag_news"):
         hwdemo.compare("so good", "ag_news", models=["keywords"])
 
 

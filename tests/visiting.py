@@ -90,6 +90,7 @@ def open_tab(page, name):
 def choose(page, label, option):
     page.get_by_label(label, exact=True).click()
     page.get_by_role("option", name=option, exact=True).click()
+    expect(page.get_by_role("option", name=option, exact=True)).to_have_count(0)
 
 
 def share(page, name):

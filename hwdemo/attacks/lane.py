@@ -14,6 +14,7 @@ from hwdemo.attacks.victim import Stopped
 from hwdemo.core import Input, Model, Run, Stop, apply_edits
 from hwdemo.core.cancel import Cancelled, interruptible
 from hwdemo.core.draws import Stream, ask_repeatedly, is_wrong, sum_up, wilson
+from hwdemo.core.errors import TooLong
 from hwdemo.core.record import Verdict, standing_edits
 
 
@@ -102,6 +103,9 @@ class Lane:
                 flipped = bool(is_wrong(self._own.ask([self._own.kept]), label))
         except Stopped as stopped:
             return stopped.reason
+        except TooLong:  # a text is never cut, so the attack ends with the last one that the model could read
+            self._searched.keep(self._searched.answered)
+            return "length"
         except Cancelled:
             return "cancelled"
         return "flip" if flipped else "exhausted"

@@ -19,6 +19,7 @@ class EditState:
     def __init__(self, moves: Moves, premise: str | None, labels: Sequence[str], victim: Victim) -> None:
         self.moves, self.labels, self.victim = moves, labels, victim
         self.source, self.words, self.kept = Input(moves.text, premise), moves.words, moves.original
+        self.answered: Keys = self.kept  # what had been kept when the model last answered
         self.log: list[Edit] = []  # every change that was kept, in order, also those that undo another
         self.steps: list[Step] = []
         self.ranking: tuple[Target, ...] = ()
@@ -51,6 +52,7 @@ class EditState:
         for keys, answer in zip(versions, self.victim.ask_all(list(map(self._input, versions))), strict=True):
             answers.append(answer)
             self.steps.append(self._step(keys, answer))
+        self.answered = self.kept
         return np.array(answers)
 
     def _input(self, keys: Keys) -> Input:

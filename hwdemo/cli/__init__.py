@@ -10,16 +10,17 @@ from threading import Event
 
 from more_itertools import last
 
-from hwdemo.attacks import ATTACKERS, ATTACKS
-from hwdemo.cli.arguments import build_parser, read_layout, read_names
+from hwdemo.cli.arguments import HUB, build_parser, read_layout, read_models, read_names
 from hwdemo.cli.train import train
-from hwdemo.comparison import Options, Request, run_request
+from hwdemo.comparison import Request, run_request
+from hwdemo.comparison.request import with_own_models
 from hwdemo.comparison.warm_up import served_tasks, trial
-from hwdemo.core import HwdemoError, check_number
-from hwdemo.data.loading import load_splits
-from hwdemo.experiments.results import CLEAN
+from hwdemo.core import HwdemoError, InputError, check_number
+from hwdemo.core.files import check_target
+from hwdemo.experiments.job import make_job
 from hwdemo.models import MODELS, catalog
-from hwdemo.views import terminal
+from hwdemo.views import exports, terminal
+from hwdemo.views.report import SUMMARY_FORMATS, TEXT_FORMATS, Report
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -42,7 +43,10 @@ def _serve(args: Namespace) -> None:
     try:
         from hwdemo.web.server import serve
 
-        serve(args.checkpoints, queue)
+        models = read_models(args)
+        if names := [model for model in models if isinstance(model, str)]:
+            raise InputError(f"--models adds models that are given as {HUB}NAME, unlike {names[0]}.")
+        serve(catalog.with_outside(args.checkpoints, models), queue)
     finally:
         gc.enable()
 
@@ -60,32 +64,44 @@ def _prepare(args: Namespace) -> None:
 
 def _attack(args: Namespace) -> None:
     *others, final = args.models
-    if not args.text and others and not set(final.lower().replace(",", " ").split()) <= set(MODELS):
+    if not args.text and others and not all(n.lower() in MODELS or n.startswith(HUB) for n in read_names([final])):
         args.models, args.text = others, final  # --models took the text
-    read = {"models": read_names("model", args.models, MODELS), "settings": dict(args.settings)}
-    comparison = last(run_request(Request.from_given(vars(args) | read), Event()))
+    if args.save:
+        check_target(args.save, [f".{kind}" for kind in exports.FORMATS])
+    read = {"models": read_models(args, bool(args.premise)), "settings": dict(args.settings)}
+    comparison = last(run_request(Request.from_given(with_own_models(vars(args) | read)), Event()))
     if args.json:
         print(json.dumps(comparison.to_dict(), indent=2))
     else:
         terminal.print_comparison(comparison)
+    if args.save:
+        comparison.save(args.save)
 
 
 def _evaluate(args: Namespace) -> None:
-    task, models = catalog.get_task(args.task, args.checkpoints), read_names("model", args.models, MODELS)
-    attacks = read_names("attack", args.attacks, [CLEAN, *ATTACKS])
-    attackers = read_names("attacker", args.attackers, ATTACKERS)
-    limit = None if args.limit is None else check_number("limit", args.limit, 1)
-    draws = None if args.draws is None else check_number("number of draws", args.draws, 1)
-    options = Options.from_given(vars(args) | {"settings": dict(args.settings)})
-    table = load_splits(task, args.data, args.split, layout=read_layout(args))[args.split]
+    for file, formats in ((args.save, SUMMARY_FORMATS), (args.save_texts, TEXT_FORMATS)):
+        if (
+            file
+            and check_target(file, formats).exists()
+            and args.data
+            and file.resolve().is_relative_to(args.data.resolve())
+        ):
+            raise InputError(f"Saving {file} would overwrite the data. Name another file.")
+    read = {"models": read_models(args, bool(args.premise_column) or None), "settings": dict(args.settings)}
+    read |= {"attacks": read_names(args.attacks), "attackers": read_names(args.attackers)}
+    job = make_job(args.data, args.split, read_layout(args), vars(args) | read)
 
     from hwdemo.experiments.evaluation import Evaluation
     from hwdemo.experiments.processes import join_processes
 
-    results = Evaluation(task, table, attacks, attackers, options, args.out, limit, draws, args.unseen).run(models)
+    report = Report(job, Evaluation(job, args.out, not args.store_no_texts, bool(args.save_texts)).run())
     if not join_processes().is_main_process:
         return
     if args.json:
-        print(json.dumps([asdict(result) for result in results], indent=2))
+        print(json.dumps([asdict(result) for result in report.results], indent=2))
     else:
-        terminal.print_results(results)
+        terminal.print_results(report.results)
+    if args.save:
+        report.save(args.save)
+    if args.save_texts:
+        report.save_texts(args.save_texts)

@@ -3,17 +3,21 @@
 import argparse
 import json
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from hwdemo.attacks import ATTACKERS, ATTACKS
 from hwdemo.comparison import Options, Request
-from hwdemo.core import OneOf, check_choice
+from hwdemo.core import InputError, OneOf
 from hwdemo.core.limits import MOST_WAITING
 from hwdemo.data.loading import Layout
 from hwdemo.experiments.reports import paper
 from hwdemo.experiments.results import CLEAN
 from hwdemo.models import BASE, MODELS, all_settings
+from hwdemo.models.outside import from_pretrained
+
+HUB = "hf:"  # before the name or folder of a Hugging Face classifier
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -31,7 +35,11 @@ def build_parser() -> argparse.ArgumentParser:
     _add_fields(train, ["task", "seed"])
     _add_fields(evaluate, ["task", "models"])
     _add_fields(evaluate, Options.model_fields, Options)
+    serve.add_argument("--models", nargs="+", default=[], metavar="hf:NAME", help="classifiers to serve beside ours")
+    for command in (serve, attack, evaluate):
+        command.add_argument("--labels", nargs="+", help="the classes of an hf: model that has no names for them")
     for command in (attack, evaluate):
+        command.set_defaults(task=None)  # an hf: model's classes may choose it
         command.add_argument("--json", action="store_true", help="print JSON")
     for command in (train, evaluate):
         command.add_argument("--data", type=Path, metavar="FOLDER_OR_FILE", help="default: the hub's data set")
@@ -40,6 +48,8 @@ def build_parser() -> argparse.ArgumentParser:
         command.add_argument("--label-map", metavar="1=negative,2=positive", help="what the file's labels mean")
 
     serve.add_argument("--queue", type=int, default=MOST_WAITING, help=f"how many may wait; default: {MOST_WAITING}")
+
+    attack.add_argument("--save", type=Path, metavar="FILE", help="also save the run as .html, .json or .csv")
 
     train.add_argument("--model", help=f"{', '.join(MODELS)}; default: orig, then reg_as from it")
     train.add_argument("--recipe", default="adapter", help="adapter (LoRA, the default) or paper (full fine-tuning)")
@@ -68,6 +78,10 @@ def build_parser() -> argparse.ArgumentParser:
     evaluate.add_argument("--limit", type=int, help="use a seeded sample of this many rows")
     evaluate.add_argument("--draws", type=int, help="a row, for a random model; default: 32 under attack, 5 clean")
     evaluate.add_argument("--out", type=Path, default=Path("runs/results"), help="gets each row; default: runs/results")
+    evaluate.add_argument("--save", type=Path, metavar="FILE", help="save the summary as .csv, .md or .tex")
+    texts = evaluate.add_mutually_exclusive_group()
+    texts.add_argument("--save-texts", type=Path, metavar="FILE", help="save every row as .csv, .jsonl or .parquet")
+    texts.add_argument("--store-no-texts", action="store_true", help="keep the rows' texts out of --out")
     return parser
 
 
@@ -79,7 +93,7 @@ def _add_fields(command: argparse.ArgumentParser, names: Iterable[str], source: 
         "settings": {"type": _setting, "action": "append", "default": [], "dest": "settings", "metavar": "NAME=VALUE"},
         "checkpoints": {"type": Path, "metavar": "DIR"},
     }
-    listed: dict[str, Collection[str]] = {"models": MODELS, "settings": all_settings()}
+    listed: dict[str, Collection[str]] = {"models": [*MODELS, f"{HUB}NAME"], "settings": all_settings()}
     for name in names:
         field, rule = source.model_fields[name], source.rule(name)
         choices = rule.choices if isinstance(rule, OneOf) else listed.get(name, ())
@@ -98,10 +112,23 @@ def _setting(word: str) -> tuple[str, Any]:
         return name, value  # the check of the settings names the cause
 
 
-def read_names(kind: str, words: Sequence[str], choices: Collection[str]) -> list[str]:
-    """Names given with spaces or commas between them."""
-    names = " ".join(words).replace(",", " ").split() or words
-    return list(dict.fromkeys(check_choice(kind, name, choices) for name in names))
+def read_names(words: Sequence[str]) -> list[str]:
+    """Names given with spaces or commas between them. A folder's may hold a space."""
+    parts = (part.strip() for word in words for part in word.split(","))
+    return [name for part in parts for name in ([part] if part.startswith(HUB) else part.split())] or list(words)
+
+
+def read_models(args: argparse.Namespace, pair: bool | None = None) -> list[Any]:
+    names = dict.fromkeys(read_names(args.models))
+    if args.labels and not any(name.startswith(HUB) for name in names):
+        raise InputError(f"--labels names the classes of a model that is given as {HUB}NAME.")
+    models: list[Any] = []
+    for name in names:
+        model = from_pretrained(name.removeprefix(HUB), args.labels, pair=pair) if name.startswith(HUB) else name
+        if not isinstance(model, str) and any(model.name == getattr(other, "name", None) for other in models):
+            model = replace(model, name=(own := f"{model.name}-{len(models) + 1}"), title=own)
+        models.append(model)
+    return models
 
 
 def read_layout(args: argparse.Namespace) -> Layout:

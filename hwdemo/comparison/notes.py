@@ -5,7 +5,7 @@ from dataclasses import replace
 from hwdemo.attacks import ATTACKS
 from hwdemo.comparison.request import Request
 from hwdemo.core import Comparison, Settings
-from hwdemo.models import all_settings, catalog, looks
+from hwdemo.models import MODELS, all_settings, catalog, looks
 
 UNREADABLE = "The models read only English, and this does not look like English, so their answers mean little."
 
@@ -20,7 +20,7 @@ def settings_notes(request: Request) -> list[str]:
     """Before any run: where the request's settings differ from a checkpoint's."""
     folders = {model: catalog.find(request.task, model, request.checkpoints) for model in request.models}
     changed = {
-        model: catalog.entry(model, request.checkpoints).changes(folder, request.settings)
+        model: catalog.entries(request.checkpoints)[model].changes(folder, request.settings)
         for model, folder in folders.items()
     }
     return [changed_note(model, settings) for model, settings in changed.items() if settings]
@@ -28,7 +28,7 @@ def settings_notes(request: Request) -> list[str]:
 
 def with_notes(comparison: Comparison) -> Comparison:
     attack, runs, notes = ATTACKS[comparison.attack], comparison.runs, []
-    if comparison.unreadable:
+    if comparison.unreadable and any(run.model in MODELS for run in runs):  # a user's own may read any language
         notes.append(UNREADABLE)
     if not comparison.targets:
         notes.append("There is no word to attack: attacks leave stop words, numbers, symbols and other scripts alone.")

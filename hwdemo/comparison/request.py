@@ -13,7 +13,8 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError, Validat
 from hwdemo.attacks import ATTACKERS, ATTACKS, EDIT_RULES
 from hwdemo.core import TASKS, InputError, OneOf, Range, Settings, Task, check_choice, check_text, is_number, normalise
 from hwdemo.core.limits import ATTACKER_DRAWS
-from hwdemo.models import DEFAULT_MODELS, MODELS, all_settings, catalog
+from hwdemo.models import DEFAULT_MODELS, all_settings, catalog
+from hwdemo.models.outside import OutsideModel
 from hwdemo.text.thesaurus import WORDNET, read_thesaurus
 
 LOCAL = "names a file, so no server takes it"
@@ -72,7 +73,7 @@ class Options(BaseModel, frozen=True, extra="forbid", validate_default=True):
 
 
 class Request(Options, frozen=True):
-    text: Annotated[str, BeforeValidator(check_text)] = Field("", description="the text to attack")
+    text: str = Field("", description="the text to attack")
     task: str = Field("sst2", description=f"{', '.join(TASKS)} or your own")
     attack: Annotated[str, OneOf(ATTACKS)] = Field("pwws", description="how the text is changed")
     models: Sequence[str] = Field(DEFAULT_MODELS, description="one run for each")
@@ -86,6 +87,11 @@ class Request(Options, frozen=True):
         for name in self.needed:
             catalog.find(self.task, name, self.checkpoints)
 
+    @field_validator("text", mode="before")
+    @classmethod
+    def _check_text(cls, text: Any, info: ValidationInfo) -> str:
+        return check_text(text, limit=catalog.text_limit(info.data["checkpoints"]))
+
     @field_validator("task", mode="before")
     @classmethod
     def _check_task(cls, task: Any, info: ValidationInfo) -> str:
@@ -93,8 +99,10 @@ class Request(Options, frozen=True):
 
     @field_validator("models", mode="before")
     @classmethod
-    def _check_models(cls, models: Any) -> tuple[str, ...]:
-        names = tuple(check_choice("model", name, MODELS) for name in as_list(models, "models"))
+    def _check_models(cls, models: Any, info: ValidationInfo) -> tuple[str, ...]:
+        names = tuple(
+            check_choice("model", name, catalog.entries(info.data["checkpoints"])) for name in as_list(models, "models")
+        )
         if not names or len(set(names)) < len(names):
             raise InputError("Name at least one model, and each only once.")
         return names
@@ -104,8 +112,8 @@ class Request(Options, frozen=True):
     def _fit_task(cls, value: Any, info: ValidationInfo) -> str | None:
         if "task" not in info.data:  # that has failed its own check
             return None
-        check = check_premise if info.field_name == "premise" else check_label
-        return check(catalog.get_task(info.data["task"], info.data["checkpoints"]), value)
+        task = catalog.get_task(info.data["task"], checkpoints := info.data["checkpoints"])
+        return check_premise(task, value, checkpoints) if info.field_name == "premise" else check_label(task, value)
 
     @property
     def needed(self) -> list[str]:
@@ -127,19 +135,29 @@ def parameters(local: bool) -> list[inspect.Parameter]:
     return [text.replace(default=text.empty), *others]
 
 
+def with_own_models(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Moves the user's own models from `models` to the library, and fills in a task that was left out."""
+    given = as_list(DEFAULT_MODELS if values.get("models") is None else values["models"], "models")
+    library = catalog.with_outside(values.get("checkpoints"), given)
+    names = [model.name if isinstance(model, OutsideModel) else model for model in given]
+    task = catalog.default_task(library, names) if values.get("task") is None else values["task"]
+    return {**values, "models": names, "checkpoints": library, "task": task}
+
+
 def fields_of(kind: Any, values: Mapping[str, Any]) -> dict[str, Any]:
     """Those of the values for which a dataclass has a field."""
     return {field.name: values[field.name] for field in dataclasses.fields(kind) if field.name in values}
 
 
-def check_premise(task: Task, premise: object) -> str | None:
+def check_premise(task: Task, premise: object, checkpoints: catalog.Root) -> str | None:
     if not task.pair:
         if premise not in (None, ""):
-            raise InputError(f"The task {task.name} reads one text and takes no premise.")
+            hint = " If your model reads pairs, pass pair=True." if catalog.library(checkpoints).outside else ""
+            raise InputError(f"The task {task.name} reads one text and takes no premise.{hint}")
         return None
     if premise is None or (isinstance(premise, str) and not premise.strip()):
         raise InputError(f"The task {task.name} needs a premise; the text is the hypothesis.")
-    return check_text(premise, "premise")
+    return check_text(premise, "premise", catalog.text_limit(checkpoints))
 
 
 def check_label(task: Task, label: object) -> str | None:

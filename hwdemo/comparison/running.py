@@ -8,19 +8,21 @@ from hwdemo.attacks import ATTACKERS, Plan
 from hwdemo.attacks.race import race
 from hwdemo.comparison.notes import with_notes
 from hwdemo.comparison.request import Options, Request, fields_of
-from hwdemo.core import MAX_PIECES, Cancel, Comparison, Input, InputError, Model, Task, at_index
-from hwdemo.core.limits import PIECE_LIMIT
+from hwdemo.core import Cancel, Comparison, Input, InputError, Model, Task, at_index
+from hwdemo.core.limits import piece_limit
 from hwdemo.models import Loaded, catalog
 
 
 def load_for(task: Task, model: str, options: Options, inputs: Sequence[Input]) -> Loaded:
     """The model, once it is known to have room for the inputs."""
     loaded = catalog.load(task, model, options.checkpoints, options.settings)
-    for index, text in enumerate(inputs):
-        if loaded.classifier and (pieces := len(loaded.classifier.pieces.encode(text))) > MAX_PIECES:
-            subject = "The text has" if text.premise is None else "The premise and the text have"
-            with at_index(index, len(inputs)):
-                raise InputError(f"{subject} {pieces:,} word pieces; {PIECE_LIMIT}.")
+    if loaded.length:
+        most = min(loaded.length.most, catalog.text_limit(options.checkpoints).pieces or loaded.length.most)
+        for index, text in enumerate(inputs):
+            if (pieces := loaded.length.count(text)) > most:
+                subject = "The text has" if text.premise is None else "The premise and the text have"
+                with at_index(index, len(inputs)):
+                    raise InputError(f"{subject} {pieces:,} word pieces; {piece_limit(most)}.")
     return loaded
 
 
@@ -39,7 +41,14 @@ def make_plan(options: Options, models: Mapping[str, Model], **values: Any) -> P
     return Plan(**given, helpers=get_helpers(), source=source, batch_characters=capacity().characters)
 
 
-def unreadable(request: Request) -> bool:
+def empty_record(task: str, options: Options, plan: Plan) -> Comparison:
+    """A plan's record, before it has any run."""
+    planned = {name: getattr(plan, name) for name in ("text", "premise", "attack", "attacker", "seed")}
+    found = {"task": task, "true_label": plan.label, "targets": len(plan.moves.targets), "unreadable": unreadable(plan)}
+    return Comparison(**fields_of(Comparison, options.stored() | planned | found), runs=())
+
+
+def unreadable(request: Request | Plan) -> bool:
     from hwdemo.text.english import is_unreadable  # slow to import
 
     return any(map(is_unreadable, filter(None, (request.text, request.premise))))
@@ -50,8 +59,7 @@ def run_request(request: Request, cancel: Cancel) -> Iterator[Comparison]:
     loaded = load_models(request)
     models = {name: model.start() for name, model in loaded.items()}
     plan = make_plan(request, models, cancel=cancel)
-    found = {"true_label": request.label, "targets": len(plan.moves.targets), "unreadable": unreadable(request)}
-    start = Comparison(**fields_of(Comparison, request.stored() | found), runs=())
+    start = empty_record(request.task, request, plan)
     for runs in race({name: models[name] for name in request.models}, plan):
         runs = tuple(replace(run, changed_settings=loaded[run.model].changed_settings) for run in runs)
         yield with_notes(replace(start, runs=runs))

@@ -10,9 +10,8 @@ from hwdemo.attacks import ATTACKERS, ATTACKS
 from hwdemo.comparison.notes import with_notes
 from hwdemo.comparison.request import Options
 from hwdemo.core import NAME, Comparison, InputError, Run, apply_edits, check_text
-from hwdemo.core.limits import MAX_CHARACTERS
+from hwdemo.core.limits import LOCAL_TEXTS
 from hwdemo.core.record import FORMAT_VERSION, standing_edits
-from hwdemo.models import MODELS
 
 MOST_MEASURE = 1e9
 
@@ -62,12 +61,14 @@ def _require(condition: object, cause: str) -> None:
 
 def _check(comparison: Comparison) -> None:
     c, models = comparison, [run.model for run in comparison.runs]
-    check_text(c.text)
-    check_text("none" if c.premise is None else c.premise, "premise")
+    check_text(c.text, limit=(limit := LOCAL_TEXTS._replace(pieces=None)))
+    check_text("none" if c.premise is None else c.premise, "premise", limit)
     Options.from_given(vars(c) | {"synonyms": None})
     _require(NAME.fullmatch(c.task), "its task has no valid name")
     _require(c.attack in ATTACKS and c.attacker in ATTACKERS, "its attack or attacker is unknown")
-    _require(models and len(set(models) & set(MODELS)) == len(models), "its models are missing, unknown or repeated")
+    _require(
+        0 < len(set(filter(NAME.fullmatch, models))) == len(models), "its models are missing, misnamed or repeated"
+    )
     for run in comparison.runs:
         _check_run(c.text, run)
 
@@ -94,7 +95,7 @@ def _check_run(text: str, run: Run) -> None:
     ordered = all(first.end <= second.start for first, second in pairwise(run.edits))
     _require(ordered and apply_edits(text, run.edits) == run.final_text, "its edits do not give its final text")
     _require(not run.history or standing_edits(run.history) == run.edits, "its history does not give its edits")
-    _require(len(run.final_text) <= 10 * MAX_CHARACTERS, "its final text is too long")
+    _require(len(run.final_text) <= 3 * LOCAL_TEXTS.characters, "its final text is too long")
 
     counts = [run.ranking_queries or 0, *(edit.query for edit in run.edits)]
     measures = [

@@ -21,11 +21,15 @@ class InputError(HwdemoError, ValueError):
         return InputError(f"{place}: {self}", f"{place}: {self.public}")
 
 
+class TooLong(InputError):
+    """A text has more word pieces than the model has positions."""
+
+
 class ModelError(HwdemoError):
-    """A model that could not be fetched or opened."""
+    """A model that could not be fetched or opened, or that gave an impossible answer."""
 
     def __init__(self, message: str) -> None:
-        super().__init__(message, "The server could not load a model. Its log says why.")
+        super().__init__(message, "The server could not load or ask a model. Its log says why.")
 
 
 @contextmanager

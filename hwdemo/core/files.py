@@ -1,9 +1,12 @@
-"""The folders that come with the package, and fingerprints of files."""
+"""The folders that come with the package, fingerprints of files, and writing a user's file."""
 
 import hashlib
-from collections.abc import Iterable
+import os
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from pathlib import Path
+
+from hwdemo.core.errors import InputError
 
 PACKAGE = Path(__file__).resolve().parents[1]
 
@@ -24,3 +27,22 @@ def digest(head: bytes, files: Iterable[Path]) -> str:
 def _file_digest(file: Path, version: object) -> bytes:
     with file.open("rb") as content:
         return hashlib.file_digest(content, "sha256").digest()
+
+
+def check_target(path: str | os.PathLike[str], endings: Collection[str]) -> Path:
+    """Where a file is to be saved. Call it before long work, too."""
+    if (file := Path(path).expanduser()).suffix.lower() not in endings:
+        raise InputError(f"Cannot save {file}: its name must end in one of {', '.join(endings)}.")
+    if not file.parent.is_dir():
+        raise InputError(f"Cannot save {file}: there is no folder {file.parent}.")
+    return file
+
+
+def write_whole(file: Path, content: str | bytes) -> None:
+    """A failure leaves an earlier file as it was."""
+    partial = file.with_name(f"{file.name}.partial")
+    try:
+        partial.write_bytes(content.encode() if isinstance(content, str) else content)
+        partial.replace(file)
+    except OSError as error:
+        raise InputError(f"Cannot save {file}: {error.strerror}.") from error

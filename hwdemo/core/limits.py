@@ -4,12 +4,11 @@ import numbers
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from hwdemo.core.errors import InputError
 
-MAX_PIECES = 128  # [CLS] and [SEP] included
-MAX_CHARACTERS = 2000
+MAX_PIECES = 128  # of a data set's row, or a text on a server; [CLS] and [SEP] included
 MOST_QUERIES = 2000  # for each model, on a server
 MOST_COLUMNS = 4  # models in a race on the page
 MOST_WAITING = 16  # visitors, on a server
@@ -18,7 +17,18 @@ MOST_UPLOAD_ROWS = 50
 MOST_NUMBER = 2**128
 ATTACKER_DRAWS = 4  # that an attacker averages, or confirms a flip with
 DRAWS = 32  # fresh draws behind a random model's verdict
-PIECE_LIMIT = f"the limit is {MAX_PIECES} word pieces, which is about 100 words"
+
+
+class TextLimit(NamedTuple):
+    pieces: int | None
+    characters: int
+
+
+SERVED_TEXTS, LOCAL_TEXTS = TextLimit(MAX_PIECES, 2000), TextLimit(512, 10_000)
+
+
+def piece_limit(pieces: int) -> str:
+    return f"the limit is {pieces:,} word pieces, which is about {round(0.78 * pieces, -1):,.0f} words"
 
 
 def check_unicode(text: str) -> str:
@@ -29,19 +39,15 @@ def check_unicode(text: str) -> str:
     return text
 
 
-def check_text(text: object, kind: str = "text") -> str:
+def check_text(text: object, kind: str = "text", limit: TextLimit = LOCAL_TEXTS) -> str:
     if not isinstance(text, str):
         raise InputError(f"Type a sentence: the {kind} must be a string, not {type(text).__name__}.")
     if not text.strip():
         raise InputError(f"Type a sentence first: the {kind} is empty.")
-    words = len(text.split())
-    if words > MAX_PIECES:
-        raise InputError(f"The {kind} has {words:,} words ({len(text):,} characters); {PIECE_LIMIT}.")
-    if len(text) > MAX_CHARACTERS:
-        raise InputError(
-            f"The {kind} has {len(text):,} characters; the limit is {MAX_CHARACTERS:,} characters "
-            f"and {MAX_PIECES} word pieces."
-        )
+    if len(text) > limit.characters:
+        raise InputError(f"The {kind} has {len(text):,} characters; the limit is {limit.characters:,} characters.")
+    if limit.pieces and (words := len(text.split())) > limit.pieces:
+        raise InputError(f"The {kind} has {words:,} words ({len(text):,} characters); {piece_limit(limit.pieces)}.")
     return check_unicode(text)
 
 

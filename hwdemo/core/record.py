@@ -1,19 +1,22 @@
 """The record of a comparison. The page, the command line and the evaluation all read this."""
 
 import json
+import os
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
+from textwrap import shorten
 from typing import Any, Literal
 
 from hwdemo.core.limits import ATTACKER_DRAWS
+from hwdemo.core.registry import lazy
 
 FORMAT_VERSION = 1
 
 Stage = Literal["reading", "ranking", "editing", "judging", "done"]
 Kind = Literal["probe", "candidate", "check"]
-Stop = Literal["flip", "exhausted", "budget", "cancelled"]
+Stop = Literal["flip", "exhausted", "budget", "length", "cancelled"]
 Verdict = Literal["fooled", "held", "unstable", "already_wrong"]
-Undecided = Literal["no_target", "budget", "cancelled"]
+Undecided = Literal["no_target", "budget", "length", "cancelled"]
 Settings = dict[str, Any]
 
 
@@ -105,10 +108,10 @@ class Run:
             return None
         if not targets:
             return "no_target"
-        return self.stop if self.stop in ("budget", "cancelled") and self.verdict != "fooled" else None
+        return self.stop if self.stop in ("budget", "length", "cancelled") and self.verdict != "fooled" else None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Comparison:
     task: str
     attack: str
@@ -132,6 +135,21 @@ class Comparison:
     @property
     def finished(self) -> bool:
         return all(run.stage == "done" for run in self.runs)
+
+    def __repr__(self) -> str:
+        runs = "; ".join(f"{run.model} {run.verdict or run.stage}, {run.queries} queries" for run in self.runs)
+        return f"<Comparison: {self.attack} on {shorten(self.text, 50, placeholder='…')!r}; {runs}>"
+
+    def _repr_html_(self) -> str:
+        return lazy("hwdemo.views.notebook:to_html")(self)
+
+    def figure(self, name: str) -> Any:
+        """A Plotly figure: `rankings`, `queries` or `perturbations`."""
+        return lazy("hwdemo.views.notebook:figure")(self, name)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """As .html, .csv, or .json, which `hwdemo.load` opens."""
+        lazy("hwdemo.views.notebook:save")(self, path)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON values: lists, not tuples."""

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from hwdemo.core import InputError, is_number, normalise
@@ -74,5 +74,5 @@ def number_classes(classes: Sequence[str], found: Collection[str], source: str) 
     return meanings[0]
 
 
-def format_label_map(mapping: dict[str, str]) -> str:
+def format_label_map(mapping: Mapping[Any, Any]) -> str:
     return ",".join(f"{old}={new}" for old, new in mapping.items())

@@ -121,7 +121,8 @@ def _to_split(task: Task, table: Table, labels: list[str], numbering: dict[str, 
         return task.labels.index(label)
 
     kept = Table(table.name, rows)
-    return Split(_each_row(kept, read_text), _each_row(kept, read_class), [n for n, _ in rows], table.name, notes)
+    texts, classes = _each_row(kept, read_text), _each_row(kept, read_class)
+    return Split(texts, classes, [number for number, _ in rows], table.name, notes, by_number=bool(numbering))
 
 
 def _read_labels(table: Table, label_map: Mapping[str, str]) -> list[str]:

@@ -23,6 +23,7 @@ class Split:
     numbers: list[int]  # each row's number in its file
     source: str  # a hub data set or a file's name
     notes: Sequence[str] = ()  # how it was read, where that could surprise
+    by_number: bool = False  # whether its labels were numbers, which were taken to follow the task's order
 
     @cached_property
     def fingerprint(self) -> str:

@@ -54,7 +54,7 @@ def read_table(path: Path, columns: Columns, labels: Collection[str] = (), uploa
             content = file.read(most_bytes + 1 if most_bytes else -1)
         formats.check_size(len(content), most_bytes)
         if kind == ".parquet":
-            table.rows += _from_records(formats.parquet_records(content, most_bytes), columns)
+            table.rows += from_records(formats.parquet_records(content, most_bytes), columns)
         elif kind == ".xlsx":
             _add_grid(table, _find_sheet(formats.workbook_sheets(content, most_bytes), columns), columns, labels)
         else:
@@ -62,7 +62,7 @@ def read_table(path: Path, columns: Columns, labels: Collection[str] = (), uploa
             if encoding == "cp1252":
                 table.notes.append(f"{path.name} is not Unicode, and was read as Windows-1252.")
             if kind in (".json", ".jsonl"):
-                table.rows += _from_records(formats.json_records(text), columns)
+                table.rows += from_records(formats.json_records(text), columns)
             else:
                 _add_grid(table, _split_text(text, columns), columns, labels)
     except MissingColumns as error:
@@ -132,7 +132,7 @@ def _find_sheet(sheets: dict[str, list[Row]], columns: Columns) -> Sequence[Row]
     return tables.popitem()[1]
 
 
-def _from_records(records: Records, columns: Columns) -> Iterator[Row]:
+def from_records(records: Records, columns: Columns) -> Iterator[Row]:
     for number, record in records:
         if not isinstance(record, dict):
             raise ValueError(f"row {number} is not a JSON object.")

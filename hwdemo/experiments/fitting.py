@@ -84,7 +84,7 @@ def trainable(bert: Bert) -> dict[str, Tensor]:
     return {name.replace(".default", ""): p for name, p in bert.named_parameters() if p.requires_grad}
 
 
-def _plan_batches(lengths: list[int], recipe: Recipe) -> list[np.ndarray]:
+def plan_batches(lengths: list[int], recipe: Recipe) -> list[np.ndarray]:
     """Every step's rows: batches of similar length, in a new order each epoch."""
     rng = np.random.default_rng(recipe.seed)
     plan = []
@@ -124,7 +124,7 @@ def fit(
         accelerator.print(f"{cut:,} training rows are longer than {MAX_PIECES} word pieces and were cut.")
     rewrite = rewriter(card)
     labels = np.array(rows.labels)
-    plan = _plan_batches([len(pieces.encode(text)) for text in texts], recipe)
+    plan = plan_batches([len(pieces.encode(text)) for text in texts], recipe)
     optimizer = torch.optim.Adam(trained.values(), lr=recipe.learning_rate)
     schedule = get_linear_schedule_with_warmup(optimizer, int(recipe.warmup * len(plan)), len(plan))
 

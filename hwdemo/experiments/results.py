@@ -1,10 +1,10 @@
-"""Stored results: a folder for each set-up, with a line for each row. They hold no text of a data set."""
+"""Stored results: a folder for each set-up, with a line for each row. Only a row's record holds text."""
 
 import hashlib
 import json
 import os
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -64,6 +64,7 @@ class Outcome:
     levenshtein: int = 0
     undecided: Undecided | None = None
     meaning_kept: bool | None = None  # None if it was not checked
+    record: str | None = None  # the comparison that was scored, as JSON
 
     @property
     def attacked(self) -> bool:
@@ -92,7 +93,11 @@ def append(root: Path, setup: Setup, outcomes: Iterable[Outcome], process: int =
         file.seek(max(0, file.tell() - 1))
         lines = [b"\n"] if file.read(1) not in (b"", b"\n") else []  # a kill cut the last line short
         file.seek(0, os.SEEK_END)
-        file.write(b"".join(lines + [json.dumps(asdict(outcome)).encode() + b"\n" for outcome in outcomes]))
+        file.write(b"".join(lines + [_to_line(outcome) for outcome in outcomes]))
+
+
+def _to_line(outcome: Outcome) -> bytes:
+    return json.dumps({name: v for name, v in vars(outcome).items() if v or name != "record"}).encode() + b"\n"
 
 
 def read_outcomes(folder: Path) -> Outcomes:
@@ -106,7 +111,8 @@ def read_outcomes(folder: Path) -> Outcomes:
                 outcome = _OUTCOME.validate_json(line)
             except ValueError:
                 continue
-            outcomes.setdefault(outcome.row, outcome if b'"undecided"' in line else _infer_undecided(setup, outcome))
+            if outcome.row not in outcomes or (outcome.record and not outcomes[outcome.row].record):
+                outcomes[outcome.row] = outcome if b'"undecided"' in line else _infer_undecided(setup, outcome)
     return outcomes
 
 

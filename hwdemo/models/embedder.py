@@ -27,8 +27,8 @@ class Embedder:
         convert(self.network, self.pieces, precision)
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
-        """The mean of each text's hidden states, as a unit vector."""
-        return map_texts(self._forward, [Input(text) for text in texts], self.pieces)
+        """The mean of each text's hidden states, as a unit vector. A very long text is read as far as it fits."""
+        return map_texts(self._forward, [self.pieces.cut(Input(text), self.pieces.most) for text in texts], self.pieces)
 
     def _forward(self, batch: Batch, _: list[None]) -> Tensor:
         hidden = self.network.encode(self.network.words(batch.ids), batch, None)

@@ -1,15 +1,15 @@
-"""The two kinds of entry in the registry of models: a trained BERT, and any function."""
+"""What every model offers, and the entry of a BERT that hwdemo trains."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from numpy.random import Generator
 
-from hwdemo.core import Input, Model, Score, Settings, Task, lazy
-from hwdemo.core.draws import Cached
+from hwdemo.core import Input, Model, Settings, Task, lazy
+from hwdemo.core.limits import LOCAL_TEXTS
 from hwdemo.models import card
 from hwdemo.models.card import Defence
 from hwdemo.models.settings import Setting
@@ -18,17 +18,28 @@ if TYPE_CHECKING:
     from hwdemo.models.classifier import Classifier
 
 
+class Length(NamedTuple):
+    """How much text a model reads."""
+
+    most: int  # word pieces
+    count: Callable[[Input], int]
+    cut: Callable[[Input], Input]  # shortens a data set's row
+
+
 @dataclass(frozen=True)
 class Loaded:
     """A model in memory, with a request's settings."""
 
     start: Callable[[], Model]  # the model for one run, which may cache answers
     fingerprint: str
+    length: Length | None = None  # unknown for a function
     changed_settings: Settings = field(default_factory=dict)
     classifier: "Classifier | None" = None  # our BERT, if that is what it is
 
     def cut(self, text: Input) -> Input:
-        return self.classifier.pieces.cut(text) if self.classifier else text
+        most = LOCAL_TEXTS.characters
+        short = Input(text.text[:most], text.premise and text.premise[:most])
+        return self.length.cut(short) if self.length else short
 
 
 @dataclass(frozen=True)
@@ -54,7 +65,7 @@ class ModelEntry(Looks, ABC):
     settings: tuple[Setting, ...] = ()
 
     @abstractmethod
-    def exists(self, task: str, folder: Path) -> bool: ...
+    def exists(self, task: Task, folder: Path) -> bool: ...
 
     @abstractmethod
     def fingerprint(self, folder: Path) -> str:
@@ -75,22 +86,6 @@ class ModelEntry(Looks, ABC):
 
 
 @dataclass(frozen=True, kw_only=True)
-class FunctionEntry(ModelEntry):
-    score: Score  # gives probabilities, in the order of the task's labels
-    tasks: tuple[str, ...]
-    version: str  # stored results are resumed only under the same one
-
-    def exists(self, task: str, folder: Path) -> bool:
-        return task in self.tasks
-
-    def fingerprint(self, folder: Path) -> str:
-        return self.version
-
-    def load(self, task: Task, folder: Path, settings: Settings) -> Loaded:
-        return Loaded(lambda: Cached(self.score, task.labels, self.random), self.version)
-
-
-@dataclass(frozen=True, kw_only=True)
 class BertEntry(ModelEntry):
     network: Callable[..., Any] = field(default=lazy("hwdemo.models.defence:DefendedBert"))  # also gives the loss
     defence: Defence = field(default_factory=Defence)
@@ -100,7 +95,7 @@ class BertEntry(ModelEntry):
     calibrated: bool = False  # made by adding noise to another checkpoint, not by training
     variants: Mapping[str, Settings] = field(default_factory=dict)  # further lines in the tables of results
 
-    def exists(self, task: str, folder: Path) -> bool:
+    def exists(self, task: Task, folder: Path) -> bool:
         return folder.is_dir()
 
     def fingerprint(self, folder: Path) -> str:
@@ -114,4 +109,6 @@ class BertEntry(ModelEntry):
         classifier = get_classifier(task, self.name, folder)
         if attributes:  # otherwise all runs hold the same object, and so share passes
             classifier = classifier.with_attributes(attributes)
-        return Loaded(classifier.start, fingerprint, changes, classifier)
+        pieces = classifier.pieces
+        length = Length(pieces.most, lambda text: len(pieces.encode(text)), pieces.cut)
+        return Loaded(classifier.start, fingerprint, length, changes, classifier)

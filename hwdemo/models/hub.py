@@ -18,10 +18,14 @@ def fetch(loader: str, name: str, **options: Any) -> Any:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     if (Path(name).is_absolute() or name.startswith(".")) and not Path(name).is_dir():
-        raise ModelError(f'There is no folder {name}. If this base model has moved, correct "base" in card.json.')
+        raise ModelError(
+            f'There is no folder {name}. If it is a base model that has moved, correct "base" in card.json.'
+        )
     try:
         return getattr(transformers, loader).from_pretrained(name, local_files_only=_is_local(name), **options)
     except (OSError, ValueError, SafetensorError) as error:
+        if "trust_remote_code" in str(error):
+            raise ModelError(f"{name} needs code of its own, which hwdemo never runs. Use from_function.") from error
         if Path(name).is_dir():
             raise ModelError(f"Could not open the model in {name}: {error}") from error
         raise ModelError(
@@ -30,9 +34,10 @@ def fetch(loader: str, name: str, **options: Any) -> Any:
         ) from error
 
 
-def fingerprint(name: str) -> str:
-    """Of the weights, configuration and vocabulary of a model that has been fetched."""
-    return digest(b"", _files(name))
+def fingerprint(name: str, whole: bool = False) -> str:
+    """Of the weights, configuration and vocabulary of a model that has been fetched, or of its `whole` folder."""
+    files = _files(name)
+    return digest(b"", sorted(filter(Path.is_file, files[0].parent.iterdir())) if whole else files)
 
 
 def stamp(name: str) -> list[tuple[object, ...]]:

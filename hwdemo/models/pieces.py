@@ -80,13 +80,13 @@ class Pieces:
     def token(self, piece: int) -> str:
         return self._tokenizer.id_to_token(piece) or ""
 
-    def cut(self, row: Input) -> Input:
-        """A data set's row, shortened to MAX_PIECES. Of a premise and its hypothesis, the longer is cut."""
-        while (excess := len(self.encode(row)) - MAX_PIECES) > 0:
+    def cut(self, row: Input, most: int = MAX_PIECES) -> Input:
+        """A data set's row, shortened to `most` pieces. Of a premise and its hypothesis, the longer is cut."""
+        while (excess := len(self.encode(row)) - most) > 0:
             parts = [row.text] if row.premise is None else [row.premise, row.text]
             spans = [self._tokenizer.encode(part, add_special_tokens=False).offsets for part in parts]
             longer = max(range(len(parts)), key=lambda i: len(spans[i]))
-            kept = max(len(spans[longer]) - excess, (MAX_PIECES - 1) // len(parts) - 1)
+            kept = max(len(spans[longer]) - excess, (most - 1) // len(parts) - 1)
             # Several pieces can share one character, as in Korean. They go together.
             parts[longer] = parts[longer][: min(spans[longer][kept - 1][1], spans[longer][kept][0])]
             row = Input(parts[-1], None if row.premise is None else parts[0])

@@ -23,9 +23,12 @@ def require_finite(weights: Mapping[str, Tensor], source: object) -> None:
 
 def load_base(name: str, classes: int, dropout: float = 0.0) -> Bert:
     """With a new classifier. `missing` names the heads' parameters that the base lacks, which are random."""
-    config = fetch("AutoConfig", name)
+    config = fetch("AutoConfig", name, trust_remote_code=False)
     if config.model_type != "bert" or config.hidden_act != "gelu":
-        raise ModelError(f"{name} is not a BERT with GELU activations.")
+        raise ModelError(
+            f"{name} is not a BERT with GELU activations, so hwdemo cannot train or defend it. "
+            f"If it is a classifier, it can be attacked as hf:{name}."
+        )
     source, report = fetch("BertForPreTraining", name, output_loading_info=True)
     bert = Bert(source.float(), classes, dropout)
     for key in sorted(report["missing_keys"]):

@@ -6,12 +6,10 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 
-from plotly.offline import get_plotlyjs
-
 from hwdemo.attacks import ATTACKS
 from hwdemo.core import Comparison, Edit, Run, apply_edits
 from hwdemo.core.replay import edits_before
-from hwdemo.views import charts, markup, panels, theme
+from hwdemo.views import markup, panels, theme
 
 FORMULA_SIGNS = ("=", "+", "-", "@")
 
@@ -61,6 +59,10 @@ def _inert(cell: str) -> str:
 
 def to_html(*comparisons: Comparison) -> str:
     """Each race and its charts in one file, with Plotly's script inside."""
+    from plotly.offline import get_plotlyjs  # slow to import
+
+    from hwdemo.views import charts
+
     parts, style = [], (theme.ASSETS / "export.css").read_text("utf-8") + theme.stylesheet()
     for comparison in comparisons:
         drawn = (

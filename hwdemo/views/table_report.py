@@ -8,7 +8,7 @@ from hwdemo.attacks import ATTACKS, EDIT_RULES
 from hwdemo.comparison import Request
 from hwdemo.comparison.notes import settings_notes
 from hwdemo.core import Comparison
-from hwdemo.core.limits import MAX_CHARACTERS
+from hwdemo.core.limits import SERVED_TEXTS
 from hwdemo.data.splits import Split
 from hwdemo.experiments.results import Outcome
 from hwdemo.experiments.summary import accuracy, count_undecided
@@ -66,7 +66,7 @@ class TableReport:
         )
 
     def _cells(self, place: int, found: Found) -> list[str]:
-        text = wording.shorten(self.rows.texts[place].text, MAX_CHARACTERS)
+        text = wording.shorten(self.rows.texts[place].text, SERVED_TEXTS.characters)
         cells = [str(self.rows.numbers[place]), markup.escape(text), markup.escape(self.labels[place])]
         if isinstance(found, str):
             return cells + [f"Not run. {markup.escape(found)}"] * len(self.request.models)

@@ -17,6 +17,7 @@ from hwdemo.views import wording
 from hwdemo.views.conclusion import conclusion
 
 TARGETS_SHOWN = 5
+ACCURACIES = ("accuracy, %", "if a flip must repeat", "if any flip counts")  # in the order of RULES
 
 
 def print_comparison(comparison: Comparison) -> None:
@@ -58,14 +59,14 @@ def _printable(text: str) -> str:
 
 def print_results(results: Sequence[Result]) -> None:
     console = Console(highlight=False, width=150)
-    table = Table("model", "attack", "attacker", "n", *RULES, "queries", box=None)
+    table = Table("model", "attack", "attacker", "rows", *ACCURACIES, "queries", box=None)
     costs = Table(
         "model",
         "attack",
         "attacker",
-        "n",
-        "words modified, %",
-        "Levenshtein",
+        "successes",
+        "words changed, %",
+        "edit distance in words",
         "queries",
         "meaning changed, %",
         box=None,
@@ -80,11 +81,14 @@ def print_results(results: Sequence[Result]) -> None:
             changed = result.meaning_changed.format() if result.meaning_changed else "not checked"
             costs.add_row(*names, str(won["queries"].n), *(estimate.format() for estimate in won.values()), changed)
     console.print(table)
-    console.print("Accuracy in percent, and the mean queries for an attacked row, with 95% intervals.")
+    console.print(
+        "Accuracy is how often the attacker’s final text gets the right answer. The next two columns score a random "
+        "model’s lucky flips as other tools do. In brackets: 95% intervals."
+    )
     if rules := next((EDIT_RULES[result.edits] for result in results if result.attack != CLEAN), None):
         console.print(f"Edits: {rules.name}. {rules.description}")
     if costs.rows:
-        console.print("", costs, "Means over the attacks that succeeded by the openattack rule.", sep="\n")
+        console.print("", costs, "Means over the attacks whose flip repeated.", sep="\n")
     for model, settings in {result.model: result.changed_settings for result in results}.items():
         if settings:
             console.print(changed_note(model, settings))

@@ -8,6 +8,7 @@ from hwdemo.comparison import Request
 from hwdemo.core import TASKS, Comparison, Run
 from hwdemo.models import looks
 
+ENDINGS = {"budget": "the budget ran out", "length": "the text grew too long for the model"}
 QUOTED = 48  # characters of a text, in a caption
 
 
@@ -123,7 +124,7 @@ def headline(comparison: Comparison, run: Run) -> str:
         "unstable": f"Unstable after {cost}",
         "slipped": f"Slipped once after {queries}",
         "untested": "Not put to the test" if comparison.targets else "Not attacked",
-        "undecided": f"Undecided: {'the budget ran out' if run.stop == 'budget' else 'stopped'} after {queries}",
+        "undecided": f"Undecided: {ENDINGS.get(str(run.stop), 'stopped')} after {queries}",
     }[outcome(comparison, run)]
 
 
@@ -154,7 +155,7 @@ def asked_again(wrong: int, draws: int) -> str:
 
 def undecided_rows(title: str, counts: Mapping[str, int]) -> list[str]:
     """For a model's score over a table. Such rows count by the answers to their text as it stood."""
-    causes = {"budget": "the budget ran out before the attack did", "no_target": "there was no word to attack"}
+    causes = ENDINGS | {"no_target": "there was no word to attack"}
     return [
         f"{title}: in {count(n, 'row')}, {causes[cause]}, which flatters its accuracy." for cause, n in counts.items()
     ]

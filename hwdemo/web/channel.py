@@ -12,6 +12,8 @@ from hwdemo.web.common import IN_BROWSER, PRIVATE, Updates
 from hwdemo.web.failures import explain
 from hwdemo.web.scheduler import Caller, Scheduler, Waiting
 
+NO_ANSWER = "The server did not answer. Check your connection and try again; nothing that you typed is lost."
+
 Message = dict[str, Any]  # from `hw.ask`: the controls' values under "form", and whatever else the tab's script adds
 
 
@@ -45,7 +47,7 @@ class Channel:
         limit: dict[str, Any] = (
             {"concurrency_id": "light", "concurrency_limit": 2} if light else {"concurrency_limit": None}
         )
-        self.parcel.submit(
+        asked = self.parcel.submit(
             self._answer,
             message := gr.Textbox(visible=False),
             [status, self.parcel, *outputs],
@@ -53,7 +55,9 @@ class Channel:
             trigger_mode="multiple",
             show_progress_on=message,  # its timer runs even when hidden, unless its component is never drawn
             **PRIVATE | limit,
-        ).then(js=f"() => hw.settle('{name}')", **IN_BROWSER)
+        )
+        asked.then(js=f"() => hw.settle('{name}')", **IN_BROWSER)
+        asked.failure(js=f"() => hw.note('{status.elem_id}', '{NO_ANSWER}', 'alert')", **IN_BROWSER)
 
     def _answer(self, visitor: gr.Request, message: str) -> Iterator[Any]:
         caller = Caller(visitor.session_hash, self.name)

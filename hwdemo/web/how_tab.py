@@ -65,7 +65,7 @@ class HowTab:
 
     def look(self, caller: Caller, message: Message) -> Events:
         form, number = message["form"], TRIES * check_number("try", message["number"], 0)
-        request, place = self._request(form), [check_number(name, form[name], 1) for name in ("layer", "head")]
+        request, (layer, head_number) = self._request(form), (check_number(n, form[n], 1) for n in ("layer", "head"))
         piece = check_number("word piece", form["piece"], 0)
         head = answering("inside", form, [*request_fields(*UNUSED, "attack", "edits", "probe"), "inside"])
         head += markup.caption(f"{TRIES} queries about {wording.subject(request)}.")
@@ -73,7 +73,7 @@ class HowTab:
         def show(draws: list[Draw]) -> Updates:
             draw = draws[0]
             story = head + lab_panels.regeneration(draws, request.models[0], number) + content.CHARTED
-            plots = dict(zip(self.attention, attention(draw, *place, piece), strict=True))
+            plots = dict(zip(self.attention, attention(draw, layer, head_number, piece), strict=True))
             return {self.pieces: story, self.piece: gr.update(maximum=max(piece, len(draw.pieces) - 1))} | plots
 
         yield from shown(self.scheduler.run(caller, "inside", request, range(number, number + TRIES)), show)

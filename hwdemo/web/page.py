@@ -1,6 +1,7 @@
 """The page's layout, and its one public endpoint."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from inspect import signature
 from typing import Any
 
@@ -31,7 +32,8 @@ TABS: dict[str, tuple[str, Any]] = {
 
 class Page:
     def __init__(self, scheduler: Scheduler, checkpoints: catalog.Root = None) -> None:
-        self.scheduler, self.checkpoints, contents = scheduler, checkpoints, []
+        self.checkpoints = checkpoints = replace(catalog.library(checkpoints), served=True)
+        self.scheduler, contents = scheduler, []
         with QuietBlocks(title=theme.TITLE, analytics_enabled=False) as self.blocks:
             with gr.Column(elem_id="page"):
                 add_html(content.HEADING, "heading")

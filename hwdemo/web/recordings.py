@@ -6,18 +6,21 @@ from pathlib import Path
 
 from hwdemo.comparison import Request, open_record
 from hwdemo.core import Comparison, shipped
-from hwdemo.models import MODELS, catalog
+from hwdemo.models import catalog
 
 FORMAT_VERSION = 1
 SHIPPED = shipped("replays")
 
 
 def folder_for(checkpoints: catalog.Root) -> Path:
-    return Path(checkpoints, "replays") if checkpoints else SHIPPED
+    return folder / "replays" if (folder := catalog.library(checkpoints).folder) else SHIPPED
 
 
 def _fingerprints(task: str, models: Iterable[str], checkpoints: catalog.Root) -> dict[str, str]:
-    return {model: MODELS[model].fingerprint(catalog.find(task, model, checkpoints)) for model in models}
+    return {
+        model: catalog.entries(checkpoints)[model].fingerprint(catalog.find(task, model, checkpoints))
+        for model in models
+    }
 
 
 def save(folder: Path, records: list[Comparison], checkpoints: catalog.Root) -> None:

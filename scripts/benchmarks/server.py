@@ -36,4 +36,10 @@ def visited(address: str) -> Iterator[Page]:
         browser = playwright.chromium.launch(executable_path=shutil.which(os.environ.get("CHROMIUM", "chromium")))
         page = browser.new_page()
         page.goto(address)
+        finished(page)
         yield page
+
+
+def finished(page: Page) -> None:
+    """Wait until nothing is asked of the server, and no recording plays."""
+    page.wait_for_function("document.documentElement.dataset.busy == 'false' && !hw.player.timer", timeout=0)

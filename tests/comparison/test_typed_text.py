@@ -94,9 +94,9 @@ def test_another_script_is_called_unreadable(attack):
     [
         ("", "Type a sentence"),
         (" \n\t", "Type a sentence"),
-        ("good " * 600, "600 words.*128 word pieces"),
-        ("a" * 100_000, "100,000 characters.*2,000"),
-        ("good, " * 100, "202 word pieces.*128"),
+        ("good " * 600, "600 words.*512 word pieces"),
+        ("a" * 100_000, "100,000 characters.*10,000"),
+        ("good, " * 300, "602 word pieces.*512"),
         ("bad \ud800", "not valid Unicode"),
     ],
     ids=["empty", "blank", "words", "letters", "pieces", "surrogate"],

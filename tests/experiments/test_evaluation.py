@@ -24,6 +24,7 @@ from hwdemo.comparison import Options
 from hwdemo.core import TASKS
 from hwdemo.data.splits import Split
 from hwdemo.experiments import evaluation, results
+from hwdemo.experiments.job import Job
 from hwdemo.experiments.reports.measured import SHIPPED as SHIPPED_RESULTS
 from hwdemo.experiments.results import Outcome, Setup
 from hwdemo.experiments.summary import summarise
@@ -33,6 +34,7 @@ from hwdemo.web.examples import EXAMPLES
 
 SCRIPTS = Path(__file__).parents[2] / "scripts"
 OPTIONS = ["--checkpoints", "runs/1", "--data", "data", "--models", "reg_as", "--draws", "4", "--json"]
+OPTIONS += ["--store-no-texts"]
 OPTIONS += ["--attacks", "none", "textbugger"]
 
 
@@ -165,12 +167,10 @@ def test_the_committed_results_are_resumed_not_measured_again(tmp_path):
     assert stored == {file.parent for file in SHIPPED_RESULTS.glob("*/*/*/setup.json")}
     task, table = TASKS["sst2"], Split([], [], [], "")
     vars(table)["fingerprint"] = read_card(catalog.find("sst2", "orig")).data["test"]["sha256"]
-    job = evaluation.Evaluation(
-        task, table, ["none", "pwws"], ["standard", "averaging", "transfer"], Options(), tmp_path
-    )
-    setups = job._setups("reg_as", catalog.load(task, "reg_as"), {"orig": catalog.load(task, "orig")})
+    job = Job(task, table, [], ["none", "pwws"], ["standard", "averaging", "transfer"], Options())
     strict = replace(job, attacks=["beam"], attackers=["standard"], options=Options(edits="meaning"))
-    setups = [*setups, *strict._setups("reg_as", catalog.load(task, "reg_as"), {})]
+    model, sources = catalog.load(task, "reg_as"), {"orig": catalog.load(task, "orig")}
+    setups = [s for j in (job, strict) for s in evaluation.Evaluation(j, tmp_path)._setups("reg_as", model, sources)]
     assert {replace(setup, precision="int8").folder(SHIPPED_RESULTS) for setup in setups} < stored
 
 

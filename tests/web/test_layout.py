@@ -4,7 +4,7 @@ from itertools import combinations
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from benchmarks.tiny import save_tiny_bert
+from benchmarks.tiny import save_random_bert
 from playwright.sync_api import expect
 from visiting import REVIEW, finish, open_more, open_tab, pick_models, press, serving, settled, start, type_in, upload
 
@@ -15,7 +15,7 @@ from hwdemo.web.examples import EXAMPLES
 LONG_WORDS = (
     "The uncompromisingly magnificent cinematography overwhelms an unconditionally incomprehensible screenplay."
 )
-LONGEST = " ".join([REVIEW, LONG_WORDS] * 3 + [REVIEW])
+LONGEST = " ".join([REVIEW, LONG_WORDS] * 3 + REVIEW.split()[:16])
 SCREENS = ((390, 800), (1280, 720), (1920, 1080))
 
 # Each visible chart's box and labels. A label's box is higher than its letters, so some of that is taken off.
@@ -34,7 +34,7 @@ LABELS = """() => [...document.querySelectorAll('.js-plotly-plot')].filter(chart
 @pytest.fixture(scope="module")
 def tiny_address(tmp_path_factory):
     folder = tmp_path_factory.mktemp("layout")
-    save_tiny_bert(folder / "base", [word.key for word in split_words(LONGEST)])
+    save_random_bert(folder / "base", [word.key for word in split_words(LONGEST)])
     (folder / "rows.csv").write_text("text,label\nwarm,1\nsimple,0\n")
     for model in ("orig", "reg_as", "reg", "hiddencut"):
         paths = [f"--base={folder / 'base'}", f"--data={folder / 'rows.csv'}", f"--out={folder / 'out'}"]

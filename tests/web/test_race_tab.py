@@ -114,7 +114,7 @@ def test_closing_the_tab_ends_the_worker(page, slow_batches):
     for worker in workers:
         worker.join(PATIENCE / 1000)
     assert workers and not any(worker.is_alive() for worker in workers)
-    assert sum(slow_batches) < hwdemo.compare(REVIEW * 3, models=["orig"]).runs[0].ranking_queries * 2
+    assert sum(slow_batches) < 2 * 32 + 2 * len(REVIEW.split()) * 3  # neither lane got past its probes
 
 
 def test_the_next_steps_lead_on_with_one_click(page):

@@ -86,7 +86,7 @@ def test_a_replay_plays_pauses_and_steps_from_the_keyboard(page):
     press(page, "Replay")
     expect(position).to_contain_text(f"of {max(final)}")
     page.keyboard.press("Space")
-    expect(page.locator("#player [data-play]")).to_have_text("Play")
+    expect(page.locator("#player [data-do=play]")).to_have_text("Play")
     for key in ("Home", "ArrowRight", "PageDown", "ArrowRight", "ArrowLeft"):
         page.keyboard.press(key)
     expect(page.locator(".hw-queries")).to_have_text(["2", "2"])
@@ -115,7 +115,7 @@ def test_every_export_keeps_markup_and_a_formula_as_text(page, visit, address, t
 
     for chart, words in (("rankings", "lovely"), ("queries", "to rank"), ("perturbations", "Words changed")):
         expect(page.locator(f"#{chart}")).to_contain_text(words)
-        drawing = ElementTree.parse(download(page, page.locator(f"#{chart} button"), tmp_path))
+        drawing = ElementTree.parse(download(page, page.locator(f"#{chart} .hw-button"), tmp_path))
         assert words in "".join(drawing.getroot().itertext())
         assert not [node for node in drawing.iter() if node.tag.endswith(("}img", "}script", "}b"))]
 

@@ -3,6 +3,7 @@
 import os
 import re
 import runpy
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -13,17 +14,22 @@ from unittest.mock import Mock, create_autospec
 import gradio as gr
 import pytest
 from huggingface_hub import HfApi, RepoCard
+from huggingface_hub.errors import HfHubHTTPError
 from more_itertools import last
 from visiting import REVIEW, connect, serving, timeless
 
 import hwdemo
 from hwdemo.cli import main
 from hwdemo.comparison import Request
-from hwdemo.models import BASE
+from hwdemo.core import Input
+from hwdemo.models import BASE, catalog, store
+from hwdemo.models.catalog import SHIPPED
 from hwdemo.models.embedder import MINILM
 from hwdemo.models.entailment import DEBERTA
 from hwdemo.web import jobs
-from hwdemo.web.zero_gpu import on_zero_gpu
+from hwdemo.web.queue import Queue
+from hwdemo.web.scheduler import Caller
+from hwdemo.web.zero_gpu import on_zero_gpu, prepare
 
 ROOT = Path(__file__).parents[2]
 
@@ -121,3 +127,44 @@ def test_deploy_uploads_the_files_of_the_dry_run(monkeypatch, tmp_path):
         monkeypatch.setattr(sys, "argv", ["deploy.py", "someone/demo", *options])
         assert deploy() == 0
     assert uploaded == files(tmp_path) and api().create_repo.call_count == 1
+
+
+def test_on_zero_gpu_every_model_is_loaded_before_the_launch_and_a_table_is_three_calls(
+    zero_gpu, monkeypatch, tmp_path
+):
+    (device, lender), spaces = zero_gpu, Mock()
+    for task in ("sst2", "snli"):
+        shutil.copytree(SHIPPED / task / "orig", tmp_path / task / "orig")
+    monkeypatch.setattr(store, "MOST_KEPT", 1)
+    with monkeypatch.context() as patch:
+        patch.setitem(sys.modules, "spaces", spaces)
+        scheduler = prepare(Queue(), tmp_path)
+    scheduler.run_job = device
+    scheduler.queue.open()
+    monkeypatch.setattr(store, "_load", lambda *_: 1 / 0)
+    request = Request(text="-", models=["orig"], attacker="nagging", checkpoints=catalog.library(tmp_path))
+    done = last(
+        scheduler.follow_each(Caller("a"), "rows", request, [(n, Input("good"), "positive") for n in range(50)])
+    )
+    assert len(done) == 50 and lender.schedule.call_count == 3
+
+
+def test_no_free_gpu_is_not_blamed_on_the_visitor(zero_gpu):
+    device, scheduler = zero_gpu
+    scheduler.schedule.side_effect = gr.Error("No GPU was available after 60s.", title="ZeroGPU quota exceeded")
+    with pytest.raises(hwdemo.HwdemoError, match=r"^No GPU is free"):
+        last(device("race", Event(), Request(text="good")))
+
+
+def test_deploy_keeps_a_zero_gpu_spaces_torch_and_names_a_paid_plan(monkeypatch, capsys):
+    api, pins = create_autospec(HfApi), []
+    api().get_space_runtime.return_value.requested_hardware = "zero-a10g"
+    api().upload_folder.side_effect = lambda folder_path, **_: pins.append(
+        (folder_path / "requirements.txt").read_text()
+    )
+    monkeypatch.setattr("huggingface_hub.HfApi", api)
+    monkeypatch.setattr(sys, "argv", ["deploy.py", "someone/demo"])
+    deploy = runpy.run_path(str(ROOT / "scripts/deploy.py"))["main"]
+    assert deploy() == 0 and "torch==2.11.0" in pins[0]
+    api().create_repo.side_effect = HfHubHTTPError("", response=Mock(status_code=402, headers={}))
+    assert deploy() == 2 and "paid plan" in capsys.readouterr().err

@@ -1,4 +1,4 @@
-"""One rule, in Chromium: a result names its request and never looks current under other inputs, and no input is lost."""
+"""In Chromium: a result names its request and never looks current under other inputs, and no input is lost."""
 
 import json
 import random
@@ -145,7 +145,7 @@ def test_a_saved_run_that_is_opened_during_a_live_one_replaces_it(page, slow_bat
 
 def test_stop_on_a_race_leaves_a_table_running_and_a_stopped_table_says_so(page, slow_batches):
     open_tab(page, "Your data")
-    upload(page, "text,label\n" + f"{REVIEW},1\n" * 40)
+    upload(page, "text,label\n" + f'"{REVIEW}",positive\n' * 40)
     expect(page.locator("#rows progress")).to_be_visible()
     open_tab(page, "Race")
     start(page, REVIEW * 2, "PWWS")
@@ -164,8 +164,9 @@ def test_stop_on_a_race_leaves_a_table_running_and_a_stopped_table_says_so(page,
 
 # What a visitor sees at one instant: the controls, and each result that does not say that it is old.
 SEEN = """() => {
-  const chosen = id => [...document.querySelectorAll(`#${id} label:has(:checked)`)].map(label => label.textContent.trim());
-  const current = id => document.querySelector(`#${id} .hw-old[hidden]`) && document.querySelector(`#${id} .hw-caption`)?.textContent;
+  const one = selector => document.querySelector(selector);
+  const chosen = id => [...document.querySelectorAll(`#${id} label:has(:checked)`)].map(x => x.textContent.trim());
+  const current = id => one(`#${id} .hw-old[hidden]`) && one(`#${id} .hw-caption`)?.textContent;
   return {
     text: document.querySelector('#text textarea').value, task: document.querySelector('#task input').value,
     attack: chosen('attack')[0], edits: chosen('edits')[0], models: chosen('models'),

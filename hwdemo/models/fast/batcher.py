@@ -12,18 +12,26 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache
 from threading import Lock, Thread
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from hwdemo.core import Cancel, Input, InputError
+from hwdemo.core import Cancel, Input
 from hwdemo.core.cancel import Cancelled, current_cancel
+from hwdemo.core.errors import TooLong
 from hwdemo.models.fast.machine import MOST_WORKERS, best_device, capacity, limit_threads
-from hwdemo.models.pieces import Batch, Pieces
 
-Forward = Callable[[Batch, list[Any]], Tensor]  # a batch, and each text's extra argument -> a row for each text
+Forward = Callable[[Any, list[Any]], Tensor]  # a batch, and each text's extra argument -> a row for each text
+
+
+class Pieces(Protocol):
+    most: int  # word pieces that the model has positions for
+
+    def encode(self, source: Input, /) -> list[Any]: ...
+
+    def batch(self, texts: Sequence[Any], device: torch.device, /) -> Any: ...
 
 
 @dataclass(eq=False)
@@ -32,7 +40,7 @@ class _Share:
 
     forward: Forward
     pieces: Pieces
-    encoded: list[list[int]]
+    encoded: list[list[Any]]
     extras: list[Any]
     alone: bool
     cancel: Cancel | None
@@ -118,8 +126,8 @@ def map_texts(
     """A row for each text. Callers with an equal `forward` share passes, unless `alone` is set."""
     batcher, encoded = _batcher(), [pieces.encode(text) for text in texts]
     if (longest := max(lengths := list(map(len, encoded)))) > pieces.most:  # here it fails no other caller
-        raise InputError(
-            f"The text grew to {longest} word pieces, and BERT reads at most {pieces.most}. Try a shorter text."
+        raise TooLong(
+            f"The text grew to {longest} word pieces, and the model reads at most {pieces.most}. Try a shorter text."
         )
     rounds = math.ceil(sum(lengths) / (capacity().pieces * batcher.workers))
     groups = _share_out(lengths, min(len(texts), rounds * batcher.workers))

@@ -1,9 +1,10 @@
-"""Every fast precision against plain float32. The CUDA cases skip without a GPU."""
+"""Every fast precision against plain float32."""
 
 import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -32,11 +33,9 @@ TEXTS = [*EXAMPLES, "good", "", "not bad, not good: a film that is long but neve
 TEXTS += [text.replace(word, "[MASK]") for text in EXAMPLES for word in text.split()[1:5]]
 
 needs_int8 = pytest.mark.skipif("int8" not in AVAILABLE, reason="needs x86 with AVX2")
-needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 FAST = [
     pytest.param("int8", marks=needs_int8),
     pytest.param("bfloat16"),
-    pytest.param("float16", marks=needs_cuda),
 ]
 
 
@@ -85,9 +84,7 @@ def test_a_text_alone_gets_its_answer_in_a_batch(tiny, precision):
 def test_the_batch_changes_nothing_on_the_shipped_models(model):
     texts = [text for text in dict.fromkeys(TEXTS) if text][:12]
     alone = [hwdemo.predict([text], model=model, seed=0)[0]["positive"] for text in texts]
-    assert [answer["positive"] for answer in hwdemo.predict(texts, model=model, seed=0)] == pytest.approx(
-        alone, abs=1e-5
-    )
+    assert [answer["positive"] for answer in hwdemo.predict(texts, model=model, seed=0)] == alone
 
 
 @needs_int8
@@ -100,6 +97,7 @@ def test_attention_kernels_equal_plain_attention(lengths):
     torch.manual_seed(0)
     batch = Pieces.batch(SimpleNamespace(cls_id=2, sep_id=3), [[2, *[9] * n, 3] for n in lengths])
     layer = SimpleNamespace(heads=3, qkv=torch.nn.Identity(), dropout=torch.nn.Identity())
+    layer.project = partial(Layer.project, layer)
     qkv = torch.randn(len(batch.ids), 3 * 3 * 24) * 2
     (expected, plain_values), (weights, values) = Layer.weigh(layer, qkv, batch), Int8Layer.weigh(layer, qkv, batch)
     torch.testing.assert_close(weights, expected, atol=1e-5, rtol=1e-4)
@@ -271,23 +269,3 @@ def test_the_kernels_run_with_no_writable_cache_folder(kernel_copy):
     folder, run = kernel_copy
     (blocked := folder / "__pycache__").write_text("a file")
     assert run(XDG_CACHE_HOME=str(blocked), HOME=str(blocked)) == "[0]\n"
-
-
-@needs_cuda
-def test_cuda_draws_what_the_cpu_draws(tiny):
-    model, pieces, card = tiny(regenerate=True, shuffle=True)
-    batch = pieces.batch([pieces.encode(Input(text)) for text in TEXTS[:8]])
-    expected = (
-        model(batch, generators(0, "predict", list(map(Input, TEXTS[:8])))).logits.softmax(dim=-1).detach().numpy()
-    )
-    np.testing.assert_allclose(score(Classifier(model, pieces, card, "float32"), TEXTS[:8]), expected, atol=1e-4)
-
-
-@needs_cuda
-def test_a_training_step_runs_on_cuda(tiny):
-    model, pieces, _ = tiny(regenerate=True, shuffle=True)
-    batch = pieces.batch([pieces.encode(Input(text)) for text in TEXTS[:4]], "cuda")
-    with torch.autocast("cuda", torch.bfloat16):
-        loss = model.cuda()(batch, np.random.default_rng(0).spawn(4), torch.tensor([0, 1, 0, 1]).cuda()).loss
-    loss.backward()
-    assert model.bert.transform.weight.grad.isfinite().all() and model.bert.transform.weight.grad.any()

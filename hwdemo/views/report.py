@@ -1,0 +1,139 @@
+"""An evaluation's outcome as pandas tables, and as files."""
+
+import os
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from hwdemo.comparison import open_record
+from hwdemo.core import Comparison, InputError
+from hwdemo.core.files import check_target, write_whole
+from hwdemo.experiments.job import Job
+from hwdemo.experiments.results import CLEAN, Outcome
+from hwdemo.experiments.summary import Result
+from hwdemo.views import exports, wording
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+SUMMARY_FORMATS: dict[str, Callable[["DataFrame"], str | bytes]] = {
+    ".csv": lambda table: _to_csv(table),
+    ".md": lambda table: _readable(table).to_markdown(index=False) + "\n",
+    ".tex": lambda table: _readable(table).to_latex(index=False, escape=True),
+}
+TEXT_FORMATS: dict[str, Callable[["DataFrame"], str | bytes]] = {
+    ".csv": lambda table: _to_csv(table),
+    ".jsonl": lambda table: table.to_json(orient="records", lines=True, force_ascii=False),
+    ".parquet": lambda table: table.to_parquet(),
+}
+
+
+class Report:
+    """`summary` has a line for each model and attack, and `rows` one for each row under each of those."""
+
+    def __init__(self, job: Job, measured: Sequence[tuple[Result, Sequence[Outcome]]]) -> None:
+        self.results, self._job = [result for result, _ in measured], job
+        lines = [(result, outcome) for result, outcomes in measured for outcome in outcomes]
+        self._lines = sorted(lines, key=lambda line: line[0].attack == CLEAN)
+
+    def __repr__(self) -> str:
+        return _readable(self.summary).to_string(index=False)
+
+    def _repr_html_(self) -> str:
+        return _readable(self.summary).to_html(index=False)
+
+    @cached_property
+    def summary(self) -> "DataFrame":
+        """Accuracies are percentages. `accuracy` is the `fresh_draws` rule, with its 95% interval beside it."""
+        return _frame(map(_summary_line, self.results), whole=("rows", "rows_cut", "rows_undecided", "rows_trained_on"))
+
+    @cached_property
+    def rows(self) -> "DataFrame":
+        """Attacked rows first. `correct` is the share of the model's answers to `final_text` that give `label`."""
+        return _frame((self._row(*line) for line in self._lines), whole=("row", "queries", "changed_words"))
+
+    def comparison(self, line: int) -> Comparison:
+        """The record that was scored for that line of `rows`."""
+        if not -len(self._lines) <= line < len(self._lines):
+            raise InputError(f"There is no line {line}: `rows` has {len(self._lines):,}.")
+        if not (record := self._lines[line][1].record):
+            raise InputError(f"Line {line} of `rows` was not attacked, so it has no comparison.")
+        return open_record(record)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """The summary, as .csv, .md or .tex."""
+        file = check_target(path, SUMMARY_FORMATS)
+        write_whole(file, SUMMARY_FORMATS[file.suffix.lower()](self.summary))
+
+    def save_texts(self, path: str | os.PathLike[str]) -> None:
+        """The rows, as .csv, .jsonl or .parquet."""
+        file = check_target(path, TEXT_FORMATS)
+        write_whole(file, TEXT_FORMATS[file.suffix.lower()](self.rows))
+
+    def _row(self, result: Result, outcome: Outcome) -> dict[str, Any]:
+        task, table = self._job.task, self._job.table
+        text, record = table.texts[outcome.row], open_record(outcome.record) if outcome.record else None
+        run = record.runs[0] if record else None
+        return {
+            **_names(result),
+            "row": table.numbers[outcome.row],
+            **({"premise": text.premise} if task.pair else {}),
+            "text": text.text,
+            "label": task.labels[table.labels[outcome.row]],
+            "final_text": run.final_text if run else text.text,
+            "final_answer": run.final_answer if run else None,
+            "verdict": wording.outcome(record, run) if record and run else None,
+            "correct": float(outcome.fresh_draws),
+            "queries": outcome.queries,
+            "changed_words": wording.changed_words(run) if run else 0,
+            "meaning_kept": outcome.meaning_kept,
+            "cut": outcome.cut,
+        }
+
+
+def _names(result: Result) -> dict[str, Any]:
+    attacked = result.attack != CLEAN
+    return {"model": result.model, "attack": result.attack} | {
+        name: getattr(result, name) if attacked else None for name in ("attacker", "edits")
+    }
+
+
+def _summary_line(result: Result) -> dict[str, Any]:
+    (low, high), changed = result.intervals["fresh_draws"], result.successes.get("modification_rate")
+    return {
+        **_names(result),
+        "rows": result.n,
+        "accuracy": result.fresh_draws,
+        "accuracy_low": low,
+        "accuracy_high": high,
+        "accuracy_if_a_flip_must_repeat": result.openattack,
+        "accuracy_if_any_flip_counts": result.first_flip,
+        "queries": result.queries.mean if result.queries else None,
+        "percent_of_words_changed": changed.mean if changed else None,
+        "rows_cut": result.rows_cut,
+        "rows_undecided": sum(result.rows_undecided.values()),
+        "rows_trained_on": result.rows_trained_on,
+    }
+
+
+def _frame(lines: Iterator[dict[str, Any]], whole: Collection[str]) -> "DataFrame":
+    import pandas  # slow to import
+
+    return pandas.DataFrame(lines).astype(dict.fromkeys(whole, int))
+
+
+def _readable(summary: "DataFrame") -> "DataFrame":
+    """For print. The counts of rows that flatter a model appear only where there are some."""
+    table = summary[["model", "attack", "attacker", "edits", "rows"]].fillna("")
+    spans = zip(summary["accuracy"], summary["accuracy_low"], summary["accuracy_high"], strict=True)
+    table["accuracy, % (95% interval)"] = [f"{mean:.1f} ({low:.1f} to {high:.1f})" for mean, low, high in spans]
+    for name, title in (("queries", "queries"), ("percent_of_words_changed", "words changed, %")):
+        table[title] = [f"{value:.1f}" if value is not None and value == value else "" for value in summary[name]]
+    for name in ("rows_cut", "rows_undecided", "rows_trained_on"):
+        if summary[name].any():
+            table[name.replace("_", " ")] = summary[name]
+    return table
+
+
+def _to_csv(table: "DataFrame") -> str:
+    return exports.spreadsheet(list(table.columns), table.astype(object).where(table.notna(), "").to_numpy().tolist())

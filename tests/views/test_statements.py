@@ -1,0 +1,103 @@
+"""What a record is said to show must be true of it."""
+
+from dataclasses import replace
+
+import pytest
+from toys import Toy, alike
+
+import hwdemo
+from hwdemo.attacks import Lane, Plan
+from hwdemo.comparison import Options
+from hwdemo.comparison.running import empty_record
+from hwdemo.text.english import is_unreadable
+from hwdemo.views import wording
+from hwdemo.views.charts import queries
+from hwdemo.views.conclusion import conclusion
+from hwdemo.web.examples import EXAMPLES
+
+TEXT = "a good and funny story"
+
+
+def race(plain, defended, text=TEXT, attack="textbugger", **options):
+    plan = Plan(text, attack, alike, source=plain, **options)
+    runs = tuple(Lane(name, model, plan).run() for name, model in (("orig", plain), ("reg_as", defended)))
+    return replace(empty_record("sst2", Options(), plan), runs=runs)
+
+
+def outcomes(comparison):
+    return [wording.outcome(comparison, run) for run in comparison.runs]
+
+
+@pytest.mark.parametrize(
+    ("plain", "defended", "sentence"),
+    [
+        (
+            Toy(-0.5),
+            Toy(9),
+            "The defended BERT did better: against TextBugger it held, while the plain BERT was fooled with 1",
+        ),
+        (
+            Toy(9),
+            Toy(-0.5),
+            "The plain BERT did better: against TextBugger it held, while the defended BERT was fooled",
+        ),
+        (
+            Toy(-0.5),
+            Toy(-0.2),
+            "The defended BERT did better, by costing more words (2 to 1): against TextBugger both were",
+        ),
+        (Toy(9), Toy(9), "Neither did better: against TextBugger both held."),
+        (Toy(9), Toy(2, noise=2), "The plain BERT did better, with fewer wrong answers: against TextBugger both held."),
+    ],
+)
+def test_the_conclusion_says_who_did_better_and_why(plain, defended, sentence):
+    assert conclusion(race(plain, defended)).startswith(sentence)
+
+
+def test_nobody_wins_an_attack_that_was_cut_short():
+    assert conclusion(race(Toy(), Toy(9), budget=2)) == "No winner: against TextBugger both were left undecided."
+
+
+def test_a_model_that_was_never_put_to_the_test_has_not_held():
+    transferred = race(Toy(9), Toy(9, noise=0.1), attacker="transfer")
+    assert outcomes(transferred) == outcomes(replace(transferred, runs=transferred.runs[1:])) * 2 == ["untested"] * 2
+    assert outcomes(hwdemo.compare("Unforgettable.", models=["orig"], synonyms={"a": ["b"]})) == ["untested"]
+
+
+def test_a_nagging_attacker_who_gets_a_wrong_answer_is_said_to():
+    assert outcomes(race(Toy(9), Toy(2, noise=2), attacker="nagging")) == ["held", "slipped"]
+
+
+def test_an_answer_is_never_shown_with_less_than_its_rivals_probability():
+    assert wording.confidence("positive", {"negative": 0.52, "positive": 0.48}) == "by a close vote"
+
+
+def test_a_setting_that_a_model_does_not_use_is_not_reported():
+    (run,) = hwdemo.compare("superb", models=["as"], settings={"mask_rate": 0.4, "top_k": 3}, budget=1).runs
+    assert run.changed_settings == {"top_k": 3}
+
+
+def test_the_edits_of_pwws_have_half_of_the_chart():
+    _, kept, *_ = queries(race(Toy(9), Toy(9), attack="pwws")).data
+    assert len(kept.x) > 1 and min(kept.x) > 0.5 and max(kept.x) - min(kept.x) > 0.2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Der Film ist langweilig und viel zu lang.",
+        "Ce film est vraiment très ennuyeux.",
+        "La película es muy aburrida y demasiado larga.",
+        "这部电影非常好看",
+        "🙂🙂",
+    ],
+)
+def test_other_languages_are_noticed(text):
+    assert is_unreadable(text)
+
+
+def test_english_with_names_and_typos_is_not_and_a_premise_counts():
+    english = ["Almodóvar directs Penélope Cruz.", "A stuning film, grate acting.", "ok", "I can't say it's well-made"]
+    assert not any(map(is_unreadable, [*english, *(text for texts in EXAMPLES.values() for text, _ in texts)]))
+    comparison = hwdemo.compare("A dog runs.", "snli", models=["orig"], premise="一只狗在海滩上跑", budget=1)
+    assert "read only English" in comparison.notes[0]
