@@ -139,7 +139,7 @@ class Bert(Encoder):
     def decide(self, summary: Tensor) -> Tensor:
         return self.classifier(self.dropout(torch.tanh(self.pooler(summary)))).float()
 
-    def predict_pieces(self, ids: Tensor, batch: Batch, rows: Tensor) -> Tensor:
+    def predict_pieces(self, ids: Tensor, batch: Batch, rows: Tensor, reweigh: Reweigh | None = None) -> Tensor:
         """The masked language model's logits over the vocabulary, for the given rows."""
-        hidden = self.encode(self.words(ids), batch, rows)
+        hidden = self.encode(self.words(ids), batch, rows, reweigh)
         return self.decoder(self.transform_norm(F.gelu(self.transform(hidden)))).float()

@@ -45,7 +45,8 @@ class TableReport:
         scored = [found for found in done.values() if not isinstance(found, str)]
         for title, outcomes in zip(titles, zip(*(outcomes for _, outcomes in scored), strict=True), strict=False):
             score = accuracy([outcome.fresh_draws for outcome in outcomes])
-            lines.append(f"{title}’s accuracy under attack is {score.format(0)} percent.")
+            low, high = score.interval or (0, 100)
+            lines.append(f"{title}’s accuracy under attack is {score.mean:.0f}% ({low:.0f} to {high:.0f}).")
             notes += wording.undecided_rows(title, count_undecided(outcomes))
         if left_out := len(done) - len(scored):
             lines.append(f"That leaves out {wording.count(left_out, 'row')} that could not be run.")

@@ -41,7 +41,7 @@ class Page:
                 controls = Controls(checkpoints)
                 with gr.Tabs(elem_id="tabs") as tabs:
                     for name, (title, kind) in TABS.items():
-                        with gr.Tab(title, id=name, render_children=True) as tab:
+                        with gr.Tab(title, id=name) as tab:
                             contents.append(kind(controls, scheduler))
                         tab.select(js=f"() => hw.openTab('{name}')", **IN_BROWSER)
             add_html(f"<p class='hw-faint'>{theme.FOOTER}</p>", "about")

@@ -106,7 +106,7 @@ def test_your_rows_scores_as_evaluate_does_and_counts_the_undecided(page, tmp_pa
     press(page, "Attack the rows")
     for title, result in zip(("ORIG", "REG+AS"), json.loads(capsys.readouterr().out), strict=True):
         expect(page.locator("#rows")).to_contain_text(
-            f"{title}’s accuracy under attack is {result['fresh_draws']:.0f} ("
+            f"{title}’s accuracy under attack is {result['fresh_draws']:.0f}% ("
         )
         spent = wording.count(result["rows_undecided"]["budget"], "row")
         expect(page.locator("#rows")).to_contain_text(f"{title}: in {spent}, the budget ran out")

@@ -110,14 +110,13 @@ def test_the_text_options_run_and_view_survive(visit, mishap):
         if mishap == "offline":
             page.context.set_offline(True)
             press(page, "Attack")
-            expect(page.get_by_role("alert").first).to_be_in_viewport()
-            expect(page.locator("#start")).to_be_visible()
-            page.context.set_offline(False)
+            expect(page.get_by_text("Connection to the server was lost")).to_be_in_viewport()
     with serving(port=urlparse(address).port):
         if mishap == "restart":
             press(page, "Attack")
         else:
-            page.reload()
+            with page.expect_navigation():  # Gradio reloads the page when the connection is back
+                page.reload() if mishap == "reload" else page.context.set_offline(False)
         settled(page)
         expect(page.locator("#race .hw-caption")).to_contain_text(
             f"PWWS on “{OWN}” (film reviews), keeping the meaning, seed 3"

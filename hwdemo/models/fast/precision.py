@@ -79,12 +79,16 @@ def _input_peaks(encoder: Encoder, pieces: Pieces, linears: list[nn.Module]) -> 
     def note(linear: nn.Module, inputs: tuple[Tensor]) -> None:
         peaks[linear] = inputs[0].abs().amax(dim=0)
 
+    def unfused(layer: int, weights: Tensor) -> Tensor:
+        """Fused attention rounds in its own way, and the last bit of a peak can change a seed's run."""
+        return weights
+
     hooks = [linear.register_forward_pre_hook(note) for linear in linears]
     batch = pieces.batch([pieces.encode(Input(text)) for text in SAMPLE_TEXTS])
     if isinstance(encoder, Bert):
-        encoder.predict_pieces(batch.ids, batch, torch.arange(len(batch.ids)))
+        encoder.predict_pieces(batch.ids, batch, torch.arange(len(batch.ids)), unfused)
     else:
-        encoder.encode(encoder.words(batch.ids), batch, None)
+        encoder.encode(encoder.words(batch.ids), batch, None, unfused)
     for hook in hooks:
         hook.remove()
     return peaks

@@ -22,7 +22,11 @@ hw.store = () => {
   }
 };
 
-hw.mount = (name, props) => (hw.screens[name] = props);
+// A tab's components are mounted when it is first opened.
+hw.mount = (name, props) => {
+  hw.screens[name] = props;
+  if (hw.state.results[name]) props.value = hw.state.results[name];
+};
 hw.write = (name, html) => hw.screens[name] && (hw.screens[name].value = html);
 
 hw.note = (name, text, role = "status") => {
@@ -40,7 +44,6 @@ hw.start = ({ form, tasks, lines }, redraw) => {
   // After the components that come later in the page have been mounted.
   setTimeout(() => {
     hw.set(state.form);
-    for (const name of STORED_RESULTS) hw.write(name, state.results[name] ?? "");
     hw.arrive();
   });
 };
@@ -128,7 +131,7 @@ hw.message = (name) => JSON.stringify(hw.channels[name].message);
 
 hw.settle = (name) => {
   hw.channels[name].open = Math.max(0, hw.channels[name].open - 1);
-  for (const name of STORED_RESULTS) if (!hw.channels[name].open) hw.state.results[name] = hw.screens[name]?.value;
+  for (const name of STORED_RESULTS) if (hw.screens[name] && !hw.channels[name].open) hw.state.results[name] = hw.screens[name].value;
   hw.store();
   hw.check();
 };
