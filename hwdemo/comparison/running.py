@@ -8,7 +8,7 @@ from hwdemo.attacks import ATTACKERS, Plan
 from hwdemo.attacks.race import race
 from hwdemo.comparison.notes import with_notes
 from hwdemo.comparison.request import Options, Request, fields_of
-from hwdemo.core import Cancel, Comparison, Input, InputError, Model, Task, at_index
+from hwdemo.core import TASKS, Cancel, Comparison, Input, InputError, Model, Task, at_index
 from hwdemo.core.limits import piece_limit
 from hwdemo.models import Loaded, catalog
 
@@ -44,14 +44,16 @@ def make_plan(options: Options, models: Mapping[str, Model], **values: Any) -> P
 def empty_record(task: str, options: Options, plan: Plan) -> Comparison:
     """A plan's record, before it has any run."""
     planned = {name: getattr(plan, name) for name in ("text", "premise", "attack", "attacker", "seed")}
-    found = {"task": task, "true_label": plan.label, "targets": len(plan.moves.targets), "unreadable": unreadable(plan)}
+    found = {"task": task, "true_label": plan.label, "targets": len(plan.moves.targets), "unreadable": unreadable(task, plan)}
     return Comparison(**fields_of(Comparison, options.stored() | planned | found), runs=())
 
 
-def unreadable(request: Request | Plan) -> bool:
-    from hwdemo.text.english import is_unreadable  # slow to import
+def unreadable(task: str, asked: Request | Plan) -> bool:
+    """The paper's tasks are in English. A user's own may be in any language that is written in Latin letters."""
+    from hwdemo.text.english import is_latin, is_unreadable  # slow to import
 
-    return any(map(is_unreadable, filter(None, (request.text, request.premise))))
+    texts = [asked.text, *filter(None, [asked.premise])]
+    return any(map(is_unreadable, texts)) if task in TASKS else not all(map(is_latin, texts))
 
 
 def run_request(request: Request, cancel: Cancel) -> Iterator[Comparison]:

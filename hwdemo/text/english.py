@@ -13,9 +13,14 @@ SHORT_WORDS = frozenset(
 )
 
 
+def is_latin(text: str) -> bool:
+    """Whether it has letters, and most of them are Latin ones."""
+    return 2 * len(regex.findall(r"\p{Latin}", text)) > len(regex.findall(r"\p{L}", text))
+
+
 def is_unreadable(text: str) -> bool:
-    """Whether it has no letters, mostly other letters than Latin ones, or mostly words that English lacks."""
-    if 2 * len(regex.findall(r"\p{Latin}", text)) <= len(regex.findall(r"\p{L}", text)):
+    """Whether it is not in Latin letters, or half of its words are not English."""
+    if not is_latin(text):
         return True
     words = [word for word in split_words(text) if is_plain(word)]
     foreign = [word for word in words if not _is_english(word.key)]

@@ -81,7 +81,7 @@ class HowTab:
     def rank(self, caller: Caller, message: Message) -> Events:
         form, request = message["form"], self._request(message["form"])
         fields, drawn = [*request_fields(*UNUSED), "inside"], 0
-        notes = [UNREADABLE] * unreadable(request) + settings_notes(request)
+        notes = [UNREADABLE] * unreadable(request.task, request) + settings_notes(request)
         if form["attack"] == ALL:
             notes.append(f"This tab follows one attack at a time. It shows {ATTACKS[request.attack].title}.")
         about = markup.caption(f"{looks(request.models[0]).title} under {wording.request(request)}")

@@ -176,7 +176,7 @@ class RaceTab:
         head += markup.caption(
             f"Your edit “{wording.shorten(edit.text, wording.QUOTED)}” of {wording.subject(request)}."
         )
-        notes = markup.notices([UNREADABLE] * unreadable(edit) + settings_notes(request))
+        notes = markup.notices([UNREADABLE] * unreadable(edit.task, edit) + settings_notes(request))
         updates = self.scheduler.run(caller, "tally", request, edit.text, number)
         yield from shown(updates, lambda tallies: {self.tallies: head + lab_panels.tallies(tallies) + notes})
 
