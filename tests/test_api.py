@@ -53,7 +53,7 @@ def test_predict_takes_columns_and_refuses_a_table():
         hwdemo.predict(table)
 
 
-@pytest.mark.parametrize("bad", [None, " ", "good, " * 100], ids=["none", "blank", "long"])
+@pytest.mark.parametrize("bad", [None, " ", "good, " * 300], ids=["none", "blank", "long"])
 def test_predict_gives_the_index_of_a_bad_text(bad):
     with pytest.raises(hwdemo.InputError, match="At index 2: "):
         hwdemo.predict(["good", "bad", bad])

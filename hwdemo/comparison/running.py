@@ -44,7 +44,12 @@ def make_plan(options: Options, models: Mapping[str, Model], **values: Any) -> P
 def empty_record(task: str, options: Options, plan: Plan) -> Comparison:
     """A plan's record, before it has any run."""
     planned = {name: getattr(plan, name) for name in ("text", "premise", "attack", "attacker", "seed")}
-    found = {"task": task, "true_label": plan.label, "targets": len(plan.moves.targets), "unreadable": unreadable(task, plan)}
+    found = {
+        "task": task,
+        "true_label": plan.label,
+        "targets": len(plan.moves.targets),
+        "unreadable": unreadable(task, plan),
+    }
     return Comparison(**fields_of(Comparison, options.stored() | planned | found), runs=())
 
 

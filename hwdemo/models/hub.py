@@ -18,9 +18,7 @@ def fetch(loader: str, name: str, **options: Any) -> Any:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     if (Path(name).is_absolute() or name.startswith(".")) and not Path(name).is_dir():
-        raise ModelError(
-            f'There is no folder {name}. If it is a base model that has moved, correct "base" in card.json.'
-        )
+        raise ModelError(f'There is no folder {name}. If this base model has moved, correct "base" in card.json.')
     try:
         return getattr(transformers, loader).from_pretrained(name, local_files_only=_is_local(name), **options)
     except (OSError, ValueError, SafetensorError) as error:
@@ -58,4 +56,7 @@ def _files(name: str) -> list[Path]:
 
 def _is_local(name: str) -> bool:
     """Once a model is all here, a start need not wait for the network."""
-    return Path(name).is_dir() or all(isinstance(try_to_load_from_cache(name, file), str) for file in FILES)
+    try:
+        return Path(name).is_dir() or all(isinstance(try_to_load_from_cache(name, file), str) for file in FILES)
+    except ValueError:  # a path, which no model on the hub can have for its name
+        return False

@@ -118,6 +118,8 @@ def from_pretrained(
     from hwdemo.models.transformer import Transformer  # imports PyTorch
 
     folder = Path(source).expanduser()
+    if not folder.is_dir() and (isinstance(source, Path) or str(source).startswith((".", "/", "~"))):
+        raise ModelError(f"There is no folder {source}.")
     network = Transformer(str(folder.resolve()) if folder.is_dir() else str(source))
     words = re.findall(r"[a-z0-9_]+", Path(network.source).name.lower().strip("_")) or ["model"]
     short = "-".join(words)[: NAME_CHARACTERS + 1]

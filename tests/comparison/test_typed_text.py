@@ -71,8 +71,8 @@ def test_replacements_are_inflected(attack):
 
 def test_repeated_words_are_separate_targets_in_the_charts(attack):
     comparison = compare("good, good, good, but not good enough", attack)
-    assert [len(set(bars.x)) for bars in charts.rankings(comparison).data[:2]] == [4, 4]
-    assert sum(cell.startswith("good") for cell in charts.perturbations(comparison).data[0].text[0]) == 4
+    assert [len(set(bars.y)) for bars in charts.rankings(comparison).data[:2]] == [4, 4]
+    assert sum(cell.startswith("good") for cell in charts.perturbations(comparison).data[0].hovertext) == 4
 
 
 def test_markup_stays_text(attack):
@@ -85,7 +85,7 @@ def test_markup_stays_text(attack):
 
 def test_another_script_is_called_unreadable(attack):
     comparison = compare("这部电影非常好看", attack)
-    assert "reads English and could not read this text" in comparison.notes[0]
+    assert "read only English" in comparison.notes[0]
     assert not any(run.queries for run in comparison.runs)
 
 

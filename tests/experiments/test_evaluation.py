@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
-from visiting import finish, press, serving
+from visiting import choose, finish, press, serving, settled
 
 import hwdemo
 from hwdemo.attacks import open_attack
@@ -249,17 +249,16 @@ def test_from_a_small_csv_with_three_classes_to_a_served_comparison(train, visit
     assert first.keys() == {"entailment", "neutral"} and first != second
 
     with serving(Path("runs/1").resolve()) as (address, _):
-        page, (hypothesis, premise) = visit(address), EXAMPLES["snli"][1]
-        page.locator(".hw-examples").get_by_text(hypothesis).click()
+        page, (hypothesis, premise) = settled(visit(address)), EXAMPLES["snli"][1]
+        press(page, "Next example")
         expect(page.get_by_label("Premise, which")).to_have_value(premise)
-        press(page, "Attack")
         finish(page)
-        expect(page.locator(".hw-caption")).to_have_text(f"Premise: {premise}")
+        expect(page.locator("#race .hw-caption")).to_contain_text(f"“{hypothesis}” after the premise “{premise}”")
         expect(page.locator(".hw-verdict")).to_have_count(1)
 
-        page.get_by_label("moods").check()
+        choose(page, "Task", "moods")
         page.get_by_label("Your text").fill("the film was bad bad")
-        expect(page.locator("#premise, .hw-examples").locator("visible=true")).to_have_count(0)
+        expect(page.locator("#premise, #examples").locator("visible=true")).to_have_count(0)
         press(page, "Attack")
         expect(page.locator("[data-model=orig] .hw-answer b").first).to_have_text("<b>cross</b>")
         expect(page.locator(".hw-verdict")).to_have_count(2)

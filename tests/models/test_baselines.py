@@ -161,7 +161,7 @@ def test_a_premise_and_its_hypothesis_are_read_as_transformers_reads_them(tiny, 
 
 @given(lengths=st.tuples(st.integers(1, 200), st.integers(1, 200)))
 def test_the_longer_of_a_pair_gives_way(tiny_base, lengths):
-    pieces = Pieces(AutoTokenizer.from_pretrained(tiny_base))
+    pieces = Pieces(AutoTokenizer.from_pretrained(tiny_base), 512)
     kept = [len(part.split()) for part in pieces.cut(Input(*("good " * n for n in lengths)))[:2]]
     assert sum(kept) == min(sum(lengths), MAX_PIECES - 3)
     assert all(now >= min(before, 62) for now, before in zip(kept, lengths, strict=True))
@@ -189,7 +189,7 @@ def test_looking_inside_shows_the_real_draw(tiny, precision):
 
 @pytest.fixture(scope="module")
 def real_pieces():
-    return Pieces(AutoTokenizer.from_pretrained("google-bert/bert-base-uncased"))
+    return Pieces(AutoTokenizer.from_pretrained("google-bert/bert-base-uncased"), 512)
 
 
 PARTS = st.tuples(

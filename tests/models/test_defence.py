@@ -8,6 +8,7 @@ import torch
 from transformers import AutoTokenizer, BertForMaskedLM, BertForSequenceClassification
 
 from hwdemo.core import Input, InputError
+from hwdemo.models.classifier import Classifier
 from hwdemo.models.defence import gumbel_softmax
 from hwdemo.models.ops import Ops
 
@@ -135,4 +136,4 @@ def test_rows_are_cut_to_the_limit_but_a_grown_text_is_not(tiny):
     grown = pack(pieces, ["good " * 200 + "bad", "good " * 200 + "fine"])
     assert not torch.equal(*model(grown, rngs(2)).logits)
     with pytest.raises(InputError, match="602 word pieces"):
-        model(pack(pieces, ["good " * 600]), rngs(1))
+        Classifier(*tiny(), "float32").start()([Input("good " * 600)], rngs(1))
