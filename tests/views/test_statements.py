@@ -47,7 +47,7 @@ def outcomes(comparison):
             "The defended BERT did better, by costing more words (2 to 1): against TextBugger both were",
         ),
         (Toy(9), Toy(9), "Neither did better: against TextBugger both held."),
-        (Toy(9), Toy(3, noise=3), "The plain BERT did better, with fewer wrong answers: against TextBugger both held."),
+        (Toy(9), Toy(3, noise=6), "The plain BERT did better, with fewer wrong answers: against TextBugger both held."),
     ],
 )
 def test_the_conclusion_says_who_did_better_and_why(plain, defended, sentence):

@@ -15,7 +15,7 @@ from hwdemo.web.examples import EXAMPLES
 LONG_WORDS = (
     "The uncompromisingly magnificent cinematography overwhelms an unconditionally incomprehensible screenplay."
 )
-LONGEST = " ".join([REVIEW, LONG_WORDS] * 3 + REVIEW.split()[:16])
+LONGEST = " ".join([REVIEW, LONG_WORDS] * 3 + [REVIEW, "I would"])  # 127 word pieces
 SCREENS = ((390, 800), (1280, 720), (1920, 1080))
 
 # Each visible chart's box and labels. A label's box is higher than its letters, so some of that is taken off.

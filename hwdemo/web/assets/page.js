@@ -105,7 +105,7 @@ hw.save = (name, content) => {
 hw.saveChart = async (name) => {
   const chart = $(`#${name} .js-plotly-plot`);
   const figure = { data: chart.data, layout: { ...chart.layout, paper_bgcolor: "white" } };
-  const address = await Plotly.toImage(figure, { format: "svg", width: 560, height: chart.layout.height });
+  const address = await Plotly.toImage(figure, { format: "svg", width: 560, height: chart.offsetHeight });
   hw.save(`hwdemo-${name}.svg`, decodeURIComponent(address.slice(address.indexOf(",") + 1)));
 };
 
