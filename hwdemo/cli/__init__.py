@@ -1,5 +1,6 @@
 """The `hwdemo` command. Each subcommand imports only what it needs."""
 
+import atexit
 import gc
 import json
 import sys
@@ -27,6 +28,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     args = build_parser().parse_args(words, Namespace(words=words))
     commands = {"serve": _serve, "prepare": _prepare, "attack": _attack, "train": train, "evaluate": _evaluate}
+    if argv is None:  # the process is ours. Loading libraries makes many objects and little garbage.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     try:
         commands[args.command](args)
     except (HwdemoError, OSError) as error:

@@ -12,6 +12,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from hwdemo.models.fast.dropout import Dropout
 from hwdemo.models.pieces import Batch
 
 # (layer number, attention weights [row, head, column]) -> the weights to use
@@ -38,7 +39,7 @@ class Layer(nn.Module):
         self.expand = source.intermediate.dense
         self.contract = source.output.dense
         self.output_norm = source.output.LayerNorm
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
 
     def project(self, x: Tensor, batch: Batch) -> Tensor:
         """Queries, keys and values, each [text, head, position, channel]."""
@@ -92,7 +93,7 @@ class Encoder(nn.Module):
         self.positions = source.embeddings.position_embeddings
         self.segments = source.embeddings.token_type_embeddings
         self.input_norm = source.embeddings.LayerNorm
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.heads: int = source.config.num_attention_heads
         self.layers = nn.ModuleList(
             Layer(layer, number, self.heads, dropout) for number, layer in enumerate(source.encoder.layer)

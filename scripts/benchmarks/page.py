@@ -40,7 +40,7 @@ def served(texts: list[str], more_texts: list[str]) -> list[Figure]:
         start = time.perf_counter() - began
         with visited(address) as page:
             figures = _races(page, texts)
-        figures += crowd(address, more_texts)
+        figures += crowd(address, process, more_texts)
         for task in catalog.list_tasks():
             for model in catalog.list_models(task):
                 premise = texts[1] if TASKS[task].pair else None

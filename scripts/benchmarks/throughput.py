@@ -26,7 +26,7 @@ from hwdemo.data.splits import Split
 from hwdemo.experiments import fitting
 from hwdemo.models import Card, Defence
 from hwdemo.models.classifier import Classifier
-from hwdemo.models.fast.machine import best_device, has_bfloat16
+from hwdemo.models.fast.machine import best_device, has_bfloat16, limit_threads
 from hwdemo.models.hub import fetch
 
 ROWS, VISITORS, STARTS = 48, 8, 3
@@ -58,8 +58,9 @@ def evaluation(orig: Classifier, rows: Split) -> list[Figure]:
     return [("`evaluate` under TextBugger, against scoring its distinct queries in bulk", f"{whole / bulk:.2f}")]
 
 
-def crowd(address: str, texts: list[str]) -> list[Figure]:
+def crowd(address: str, process: int, texts: list[str]) -> list[Figure]:
     """One visitor asks for all the texts, and then the crowd shares them."""
+    import psutil
     from gradio_client import Client
 
     clients = [Client(address, verbose=False, analytics_enabled=False) for _ in range(VISITORS)]
@@ -69,11 +70,15 @@ def crowd(address: str, texts: list[str]) -> list[Figure]:
             clients[number].predict(text=text, api_name="/compare")
 
     # A final space makes a text new to the server's caches, and changes no query.
-    alone = seconds(visit, 0, texts)
+    (server := psutil.Process(process)).cpu_percent()
+    alone, busy = seconds(visit, 0, texts), server.cpu_percent() / limit_threads()
     with ThreadPoolExecutor(VISITORS) as pool:
         shares = [[f"{text} " for text in texts[number::VISITORS]] for number in range(VISITORS)]
         together = seconds(lambda: list(pool.map(visit, range(VISITORS), shares)))
-    return [(f"comparisons a second with {VISITORS} visitors at once, against one visitor", f"{alone / together:.2f}")]
+    return [
+        (f"comparisons a second with {VISITORS} visitors at once, against one visitor", f"{alone / together:.2f}"),
+        ("the share of the cores that one visitor keeps busy", f"{busy:.0f}%"),
+    ]
 
 
 def start(model: Any, tokenizer: Any, text: str) -> list[Figure]:

@@ -1,7 +1,10 @@
 """Converted models in the user's cache folder. Mapping one takes a fraction of the time that converting it does."""
 
+import ctypes
+import gc
 import hashlib
 import os
+import platform
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
@@ -33,8 +36,16 @@ def cached(sources: object, make: Callable[[], T]) -> T:
     made = make()
     with suppress(OSError, RuntimeError):  # a full or read-only disk costs only time
         _write(file, made)
-        return _read(file)  # mapped weights take memory only where they are used
+        made = _read(file)  # mapped weights take memory only where they are used
+    _release_memory()
     return made
+
+
+def _release_memory() -> None:
+    """Converting leaves half a gigabyte of garbage, which glibc would keep for the thread that made it."""
+    gc.collect()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _read(file: Path) -> T:  # type: ignore[type-var]

@@ -23,6 +23,7 @@ from hwdemo.models.catalog import SHIPPED
 from hwdemo.models.classifier import Classifier
 from hwdemo.models.fast import machine
 from hwdemo.models.fast.batcher import _share_out
+from hwdemo.models.fast.dropout import Dropout
 from hwdemo.models.fast.precision import choose_ops, freeze_in_int8
 from hwdemo.models.ops import Ops
 from hwdemo.web import examples
@@ -269,3 +270,14 @@ def test_the_kernels_run_with_no_writable_cache_folder(kernel_copy):
     folder, run = kernel_copy
     (blocked := folder / "__pycache__").write_text("a file")
     assert run(XDG_CACHE_HOME=str(blocked), HOME=str(blocked)) == "[0]\n"
+
+
+def test_dropout_drops_its_share_keeps_the_mean_and_follows_the_seed():
+    def drop():
+        torch.manual_seed(0)
+        return Dropout(0.1)(torch.ones(1001, 201))
+
+    assert (drop() == 0).float().mean() == pytest.approx(0.1, abs=0.003) and drop().mean() == pytest.approx(
+        1, abs=0.004
+    )
+    assert torch.equal(drop(), drop()) and Dropout(0.1).eval()(torch.ones(99)).all()
