@@ -21,7 +21,7 @@ from hwdemo.data.loading import load_splits
 from hwdemo.models import catalog
 from hwdemo.models.fast.machine import best_device, limit_threads
 
-PARTS = ("queries", "matmuls", "attacks", "page", "jobs", "interfaces", "agreement")
+PARTS = ("queries", "matmuls", "attacks", "page", "jobs", "agreement", "interfaces")
 SHORT_SENTENCES = 11
 
 
@@ -57,11 +57,11 @@ def main(data: Path | None, parts: list[str]) -> None:
     if "jobs" in parts:
         figures += throughput.evaluation(orig, rows) + throughput.start(peers.model, peers.tokenizer, short[0])
         figures += throughput.training(orig.card.base, rows)
-    if "interfaces" in parts:
-        interfaces.every_interface(texts)
     if "agreement" in parts:
         queries.agreement(engines, defended, rows)
     table("Ratios and times", ["", "measured"], figures + page_figures)
+    if "interfaces" in parts:
+        interfaces.every_interface(texts)
 
 
 if __name__ == "__main__":

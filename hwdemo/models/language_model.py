@@ -28,10 +28,12 @@ class LanguageModel:
         if not gaps:
             return []
         inputs = [Input(f"{gap.before}{MASK}{gap.after}", gap.hint) for gap in gaps]
-        from_end = [len(self.pieces.encode(Input(gap.after))) for gap in gaps]
+        asked = [(len(self.pieces.encode(Input(gap.after))), count) for gap in gaps]
+        best = map_texts(self._forward, inputs, self.pieces, asked)[:, :count]
+        return [list(map(self.pieces.token, ids)) for ids in best.tolist()]
 
-        def guess(batch: Batch, distances: list[int]) -> Tensor:
-            rows = batch.starts + batch.upload(np.subtract(batch.lengths, distances))
-            return self.network.predict_pieces(batch.ids, batch, rows).topk(count).indices
-
-        return [list(map(self.pieces.token, ids)) for ids in map_texts(guess, inputs, self.pieces, from_end).tolist()]
+    def _forward(self, batch: Batch, asked: list[tuple[int, int]]) -> Tensor:
+        """For each text: how far its gap is from its end, and how many guesses are wanted."""
+        distances, counts = zip(*asked, strict=True)
+        rows = batch.starts + batch.upload(np.subtract(batch.lengths, distances))
+        return self.network.predict_pieces(batch.ids, batch, rows).topk(max(counts)).indices

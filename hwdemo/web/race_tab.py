@@ -1,14 +1,14 @@
 """The race, its charts, its follow-ups and its exports."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
 from typing import Any
 
 import gradio as gr
 
 from hwdemo.attacks import ATTACKS
-from hwdemo.comparison import UNREADABLE, open_records
+from hwdemo.comparison import UNREADABLE, Request, open_records
 from hwdemo.comparison.notes import settings_notes
 from hwdemo.comparison.running import unreadable
 from hwdemo.core import Comparison, InputError, check_choice, check_number
@@ -64,7 +64,7 @@ class RaceTab:
         if message["action"] != "show":
             yield from self._run(caller, form)
         elif message.get("kept"):
-            yield from self._finish(Kept.unpack(message["kept"]), bool(message.get("play")))
+            yield from self._finish(Kept.unpack(message["kept"]))
         elif recorded := self._recorded(form):
             yield from self._finish(Kept(form, recorded, content.RECORDED), play=True)
         else:
@@ -74,7 +74,7 @@ class RaceTab:
                 self.next: "",
             }
 
-    def _restore(self, link: str) -> Any:
+    def _restore(self, link: str) -> Generator[Any, None, Form]:
         """Fills the controls, and returns their values. A link that fails the checks keeps its text."""
         linked, defaults = from_link(link), self.controls.defaults
         try:
@@ -103,6 +103,13 @@ class RaceTab:
         head = answering("race", form, request_fields())
         starting = panels.empty_race(requests[0].models, f"Starting {wording.request(requests[0])}")
         yield {self.race: head + starting, self.next: "", self.seeds: ""}
+        try:
+            yield from self._follow(caller, form, requests, head)
+        except Exception:
+            yield {self.race: ""}  # or it would look as if it were still running
+            raise
+
+    def _follow(self, caller: Caller, form: Form, requests: list[Request], head: str) -> Events:
         drawn_at, drawn = time.monotonic(), ""
         for comparisons in self.scheduler.follow(caller, [self.scheduler.job("race", request) for request in requests]):
             if isinstance(comparisons, Waiting):
@@ -120,17 +127,13 @@ class RaceTab:
         return {plot: draw(comparison) for plot, draw in self.plots.items()}
 
     def _finish(self, kept: Kept, play: bool = False) -> Events:
-        race = answering("race", kept.form, request_fields()) + _overview(kept) + panels.race(kept.shown, kept.label)
-        yield {self.race: race + content.CHARTED, self.next: next_steps(kept.comparisons, kept.shown)} | self._draw(
-            kept.shown
-        )
+        steps = next_steps(kept.comparisons, kept.shown)
+        yield {self.race: _finished(kept), self.next: steps} | self._draw(kept.shown)
         yield Parcel(kept=kept.pack(), frames=_frames(kept) if play else None)
 
     def export(self, caller: Caller, message: Message) -> Events:
-        kept, kind = (
-            Kept.unpack(message.get("kept")),
-            check_choice("export", message["kind"], [*exports.FORMATS, "replay", "link"]),
-        )
+        kept = Kept.unpack(message.get("kept"))
+        kind = check_choice("export", message["kind"], [*exports.FORMATS, "replay", "link"])
         if kind == "replay":
             yield Parcel(frames=_frames(replace(kept, label=kept.label or content.REPLAY)))
         elif kind == "link":
@@ -148,10 +151,8 @@ class RaceTab:
         yield Parcel(opened=Kept(form, comparisons, content.OPENED).pack(), form=form if served else None)
 
     def more_seeds(self, caller: Caller, message: Message) -> Events:
-        request, head = (
-            self.controls.requests(message["form"])[0],
-            answering("seeds", message["form"], request_fields()),
-        )
+        request = self.controls.requests(message["form"])[0]
+        head = answering("seeds", message["form"], request_fields())
         seeds = range(request.seed + 1, request.seed + 1 + SEEDS)
         about = markup.caption(f"Seeds {seeds[0]} to {seeds[-1]} of {wording.request(request)}")
 
@@ -181,10 +182,18 @@ class RaceTab:
         yield from shown(updates, lambda tallies: {self.tallies: head + lab_panels.tallies(tallies) + notes})
 
 
+def _finished(kept: Kept) -> str:
+    head = answering("race", kept.form, request_fields())
+    return head + _overview(kept) + panels.race(kept.shown, kept.label) + content.CHARTED
+
+
 def _frames(kept: Kept) -> dict[str, Any]:
     frames, head = panels.frames(kept.shown, kept.label), answering("race", kept.form, request_fields())
-    final = head + _overview(kept) + panels.race(kept.shown, kept.label) + content.CHARTED
-    return frames | {"before": head + frames["before"], "after": frames["after"] + content.CHARTED, "final": final}
+    return frames | {
+        "before": head + frames["before"],
+        "after": frames["after"] + content.CHARTED,
+        "final": _finished(kept),
+    }
 
 
 def _overview(kept: Kept, live: bool = False) -> str:

@@ -28,6 +28,10 @@ SPARE_THREADS = 32  # beyond one for each place in the queue
 SESSIONS_KEPT = 32  # Gradio copies the page's layout for each; we keep nothing in them
 
 
+if zero_gpu.is_host():
+    import spaces  # noqa: F401  ZeroGPU provides it, and wants it imported before any model is made
+
+
 def launch(page: Page, port: int | None = None) -> str:
     """Start the server and return its address."""
     threads = page.scheduler.queue.most_waiting + SPARE_THREADS

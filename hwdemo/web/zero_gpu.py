@@ -83,7 +83,7 @@ def is_host() -> bool:
 
 def prepare(queue: Queue, checkpoints: catalog.Root) -> Scheduler:
     """Call it before the page is launched. That is when `spaces` packs whatever is on `cuda`, at no visitor's cost."""
-    import spaces  # ZeroGPU provides it, and wants it imported before PyTorch
+    import spaces
 
     from hwdemo.models import store
 

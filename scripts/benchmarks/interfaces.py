@@ -94,9 +94,15 @@ def _on_page(page: Page, tab: str, case: Case) -> float:
     )
     finished(page)
     if tab == "data":
+        page.evaluate("hw.openTab('data')")
         content = case.rows(ROWS).to_csv(index=False).encode()
         page.locator("#rows-file input").set_input_files({"name": "a.csv", "mimeType": "text/csv", "buffer": content})
-    action = {"race": "hw.go()", "how": "hw.openTab('how')", "data": "hw.again('rows')", "results": "hw.ask('results')"}
+    action = {
+        "race": "hw.go()",
+        "how": "hw.openTab('how')",
+        "data": "hw.again('rows')",
+        "results": "hw.openTab('results')",
+    }
     return seconds(page.evaluate, action[tab]) + seconds(finished, page)
 
 

@@ -271,3 +271,9 @@ def test_compare_is_the_only_endpoint_and_returns_the_record(address):
     assert timeless(record) == timeless(hwdemo.compare("a lovely film", attack="textbugger", seed=5).to_dict())
     with pytest.raises(AppError, match="100,000 characters"):
         client.predict(text="a" * 100_000, api_name="/compare")
+
+
+def test_a_run_that_fails_after_it_has_begun_does_not_look_as_if_it_ran(page):
+    start(page, "good, " * 100, "PWWS")
+    expect(page.get_by_role("alert")).to_contain_text("202 word pieces; the limit is 128")
+    expect(page.locator("#race .hw-column")).to_have_count(0)

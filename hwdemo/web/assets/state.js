@@ -37,7 +37,7 @@ hw.note = (name, text, role = "status") => {
 // Controls
 
 hw.start = ({ form, tasks, lines }, redraw) => {
-  Object.assign(hw, { tasks, lines, redraw, initial: form, names: Object.keys(form), unwritten: {} });
+  Object.assign(hw, { tasks, lines, redraw, names: Object.keys(form), unwritten: {} });
   const { state } = hw;
   state.form = { ...form, ...(state.form.task in tasks ? state.form : {}), file: state.form.file ?? "" };
   addEventListener("pagehide", hw.store);
@@ -97,7 +97,7 @@ hw.switchTask = (task) => {
   if (!lacking.length && !byTask[task] && !untouched.includes("models")) next.models = form.models;
   if (form.text.trim() && !hw.isExample(form) && (!next.text || hw.isExample(next))) next.text = next.edited = form.text;
   byTask[form.task] = pick(form, PER_TASK);
-  hw.stop("race", "seeds");
+  hw.stop("seeds");
   hw.set(next);
   hw.show();
   if (hw.state.view.tab === "how") hw.explain();
