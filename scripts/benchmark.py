@@ -21,7 +21,7 @@ from hwdemo.data.loading import load_splits
 from hwdemo.models import catalog
 from hwdemo.models.fast.machine import best_device, limit_threads
 
-PARTS = ("queries", "matmuls", "attacks", "page", "jobs", "agreement", "interfaces")
+PARTS = ("queries", "matmuls", "attacks", "page", "memory", "jobs", "agreement", "interfaces")
 SHORT_SENTENCES = 11
 
 
@@ -40,6 +40,7 @@ def main(data: Path | None, parts: list[str]) -> None:
         hwdemo.compare("a good warm-up", attack=attack)
 
     page_figures = page.served(short, more) if "page" in parts else []
+    page_figures += page.memory(short[0]) if "memory" in parts else []
     peers = Peers()
     engines = {queries.ORIG: ours(orig), queries.DEFENDED: ours(defended)}
     if {"queries", "agreement"} & set(parts):

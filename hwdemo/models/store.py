@@ -24,7 +24,7 @@ from hwdemo.models.fast.cache import cached
 from hwdemo.models.fast.machine import Precision, best_device, choose_precision
 from hwdemo.models.language_model import LanguageModel
 
-MOST_KEPT = 4  # BERT-base takes 0.2 GB in int8 and 0.45 GB in float32
+MOST_KEPT = 3  # BERT-base takes 0.2 GB in int8 and 0.45 GB in float32, and comes back quickly from the cache
 
 _Key = tuple[Path, Precision, str]  # the last changes with the files
 _loading, _keeping = Lock(), Lock()

@@ -1,9 +1,12 @@
 """The served page, with a headless Chromium on the same cores."""
 
+import os
 import re
+import tempfile
 import time
 from pathlib import Path
 from statistics import median
+from unittest.mock import patch
 
 from gradio_client import Client
 from playwright.sync_api import Page
@@ -15,6 +18,7 @@ from benchmarks.server import finished, started, visited
 from benchmarks.throughput import crowd
 from hwdemo.core import TASKS
 from hwdemo.models import catalog
+from hwdemo.models.fast.cache import FOLDER_VARIABLE
 
 # Clicks Attack, and gives the milliseconds to the first change and to both verdicts.
 RACE = """() => new Promise(resolve => {
@@ -41,16 +45,10 @@ def served(texts: list[str], more_texts: list[str]) -> list[Figure]:
         with visited(address) as page:
             figures = _races(page, texts)
         figures += crowd(address, process, more_texts)
-        for task in catalog.list_tasks():
-            for model in catalog.list_models(task):
-                premise = texts[1] if TASKS[task].pair else None
-                client.predict(text=texts[0], task=task, models=[model], premise=premise, api_name="/compare")
-        memory = _peak_memory(process)
     return [
         *figures,
         ("a warm start to the page", f"{up:.1f} s"),
         ("a warm start to the first answer", f"{start:.1f} s"),
-        ("the server's peak memory, after every model and task has been used", memory),
     ]
 
 
@@ -78,7 +76,21 @@ def _races(page: Page, texts: list[str]) -> list[Figure]:
     ]
 
 
-def _peak_memory(process: int) -> str:
-    status = Path(f"/proc/{process}/status")
-    found = status.exists() and re.search(r"VmHWM:\s*(\d+)", status.read_text())
-    return f"{int(found[1]) * 1024 / 1e9:.2f} GB" if found else "measured on Linux only"
+def memory(text: str) -> list[Figure]:
+    """With an empty cache, so that every model is converted too. It reads Linux's /proc."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        patch.dict(os.environ, {FOLDER_VARIABLE: folder}),
+        started() as (address, process),
+    ):
+        client = Client(address, verbose=False, analytics_enabled=False)
+        for task in catalog.list_tasks():
+            for model in catalog.list_models(task):
+                premise = text if TASKS[task].pair else None
+                client.predict(text=text, task=task, models=[model], premise=premise, api_name="/compare")
+        sizes = dict(re.findall(r"(Vm\w+):\s*(\d+)", Path(f"/proc/{process}/status").read_text()))
+    now, peak = (f"{int(sizes[name]) * 1024 / 1e9:.2f} GB" for name in ("VmRSS", "VmHWM"))
+    return [
+        ("the server's memory after every model and task has been used", now),
+        ("its peak, while it converts one", peak),
+    ]
