@@ -15,6 +15,7 @@ from hwdemo.attacks.victim import Victim
 from hwdemo.core import Input
 from hwdemo.core.limits import MAX_PIECES
 from hwdemo.experiments.reports.paper import ATTACKS
+from hwdemo.models import DEFAULT_MODELS
 from hwdemo.models.classifier import Classifier
 from hwdemo.models.store import get_helpers
 
@@ -91,10 +92,8 @@ def scaling(orig: Classifier, texts: list[str]) -> None:
     for limit in (16, 32, 64, MAX_PIECES):
         candidates = (" ".join(words[:count]) for count in range(limit, 0, -1))
         text = next(text for text in candidates if len(orig.pieces.encode(Input(text))) <= limit)
-        pieces, runs = (
-            len(orig.pieces.encode(Input(text))),
-            hwdemo.compare(text, attack="textbugger", edits="paper").runs,
-        )
+        pieces = len(orig.pieces.encode(Input(text)))
+        runs = [hwdemo.compare(text, "sst2", "textbugger", [name], edits="paper").runs[0] for name in DEFAULT_MODELS]
         row = [str(pieces)]
         for run in runs:
             scored = run.queries + 2 * run.draws
