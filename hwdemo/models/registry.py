@@ -41,7 +41,7 @@ MODELS: Registry[ModelEntry] = Registry(
 )
 
 
-OUTSIDE_COLOURS = ("#5B3FA8", "#1F6F50", "#9C2F5E", "#2F5D9E", "#7A5A00", "#0B6873", "#8A3FA0")
+OUTSIDE_COLOURS = ("#9C2F5E", "#1F6F50", "#7A5A00", "#8A3FA0", "#A02C2C", "#55661A")  # none is near REG+AS’s blue
 
 
 def looks(name: str) -> Looks:
