@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 from numpy.random import Generator
 
-from hwdemo.core.model import Input, Model, Score
+from hwdemo.core.model import Input, Model, Score, restorer
 
 Z_95 = 1.959964
 
@@ -71,6 +71,7 @@ class Cached:
 
     def __init__(self, score: Score, labels: Sequence[str], random: bool) -> None:
         self._score, self.labels, self.random = score, labels, random
+        self.restore = restorer(score)
         self.answers: dict[Hashable, np.ndarray] = {}
         self._lock = Lock()  # two lanes may ask the same at once
 

@@ -6,6 +6,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.random import Generator
 
+from hwdemo.core.record import Edit
+
 MASK = "[MASK]"
 
 
@@ -22,6 +24,11 @@ class Input(NamedTuple):
         bounds = [0, *(bound for span in self.hidden for bound in span), len(self.text)]
         return [self.text[start:end] for start, end in zip(bounds[::2], bounds[1::2], strict=True)]
 
+    @property
+    def placed(self) -> list[tuple[str, int]]:
+        """Each visible part, with its start."""
+        return list(zip(self.visible, [0, *(end for _, end in self.hidden)], strict=True))
+
     def fill(self, token: str) -> str:
         """The text, with `token` for each hidden word."""
         return token.join(self.visible)
@@ -33,6 +40,7 @@ class Input(NamedTuple):
 
 
 Score = Callable[[Sequence[Input], Sequence[Generator]], np.ndarray]  # -> [input, label]
+Restore = Callable[[str], list[Edit]]  # a text -> the edits by which a model undoes what it takes for an attack
 
 
 class Gap(NamedTuple):
@@ -65,3 +73,8 @@ class Model(Protocol):
 
     def __call__(self, inputs: Sequence[Input], rngs: Sequence[Generator], /) -> np.ndarray:
         """Probabilities [input, label]. All randomness for an input comes from its generator: that is one draw."""
+
+
+def restorer(model: object) -> Restore | None:
+    """A model that restores words before it reads them says so with an attribute `restore`."""
+    return getattr(model, "restore", None)

@@ -13,7 +13,7 @@ from hwdemo.experiments.scoring import CLEAN_DRAWS, clean_shares
 from hwdemo.experiments.summary import percent
 from hwdemo.models import Card, checkpoint
 from hwdemo.models.card import fingerprint
-from hwdemo.models.classifier import Classifier, rewriter
+from hwdemo.models.classifier import Classifier
 from hwdemo.models.fast.machine import choose_precision
 
 MOST_ROWS = 2000
@@ -43,7 +43,7 @@ def match_noise(logits: np.ndarray, labels: np.ndarray, target: float) -> float:
 def calibrate(task: Task, validation: Split, plain: Path, defended: Path) -> Card:
     """The control's card; its weights are `plain`'s."""
     base, match = (Classifier(*checkpoint.load(folder), choose_precision()).placed() for folder in (plain, defended))
-    if base.start().random or rewriter(base.card):
+    if base.start().random or base.rewrite:
         raise InputError(f"Noise is added to a plain model, and {plain} holds {base.card.model}.")
     if {(model.card.task, tuple(model.card.labels)) for model in (base, match)} != {(task.name, task.labels)}:
         raise InputError(f"{plain} and {defended} must both be models of {task.name}, with its labels.")

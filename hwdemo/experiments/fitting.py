@@ -18,12 +18,10 @@ from transformers import get_linear_schedule_with_warmup
 from hwdemo.core import MAX_PIECES
 from hwdemo.data.splits import Split
 from hwdemo.experiments.progress import read_progress, require_room, resumable, write_progress
-from hwdemo.models import Card, checkpoint
+from hwdemo.models import Card, bert_entry, checkpoint
 from hwdemo.models.bert import Bert
-from hwdemo.models.classifier import rewriter
 from hwdemo.models.fast.machine import Precision, best_device, choose_precision, has_bfloat16, limit_threads
 from hwdemo.models.fast.precision import freeze_in_int8
-from hwdemo.models.wrappers import rewrite_input
 
 SAVE_EVERY_SECONDS = 60
 LEAST_STEPS = 100  # by default; one epoch of a small file teaches nothing
@@ -122,7 +120,6 @@ def fit(
     cut = sum(text != whole for text, whole in zip(texts, rows.texts, strict=True))
     if cut:
         accelerator.print(f"{cut:,} training rows are longer than {MAX_PIECES} word pieces and were cut.")
-    rewrite = rewriter(card)
     labels = np.array(rows.labels)
     plan = plan_batches([len(pieces.encode(text)) for text in texts], recipe)
     optimizer = torch.optim.Adam(trained.values(), lr=recipe.learning_rate)
@@ -137,7 +134,7 @@ def fit(
         accelerator.print(f"Resuming after step {done:,} of {len(plan):,}")
     for name in weights.keys() & trained.keys():
         trained[name].data.copy_(weights[name])
-    model = accelerator.prepare(model).train()
+    objective = accelerator.prepare(bert_entry(card.model).objective(model, pieces, card)).train()
 
     saved_at = time.monotonic()
     bar = tqdm(range(done, len(plan)), initial=done, total=len(plan), unit="step", desc=card.model, disable=process > 0)
@@ -147,10 +144,8 @@ def fit(
         torch.manual_seed(int(rng.integers(2**63)))  # for dropout
         share = plan[step][process::processes]
         own = share if len(share) else plan[step][:1]  # a process with no row still takes part, with no weight
-        inputs = [rewrite_input(texts[row], rewrite, rng) if rewrite else texts[row] for row in own]
-        batch = pieces.batch([pieces.encode(text) for text in inputs], device)
         with torch.autocast(device.type, torch.bfloat16, enabled=bfloat16), disable_input_dtype_casting(model):
-            loss = model(batch, [rng] * len(batch.lengths), batch.upload(labels[own])).loss
+            loss = objective([texts[row] for row in own], labels[own], rng)
         (loss * (len(share) * processes / len(plan[step]))).backward()
         accelerator.clip_grad_norm_(trained.values(), 1.0)
         optimizer.step()

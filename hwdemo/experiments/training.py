@@ -59,7 +59,7 @@ class Training:
                 data=_describe(splits),
                 command=self.command,
                 pair=task.pair,
-                codes=entry.build_codes(splits["train"].texts) if entry.build_codes else {},
+                codes=entry.build_codes(splits["train"].texts, base) if entry.build_codes else {},
             )
             cards.append(start)
         heads, notes = supply_heads(base, task.labels, language_head=any(card.defence.random for card in cards))

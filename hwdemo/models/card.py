@@ -14,6 +14,7 @@ FORMAT_VERSION = 1
 CARD, WEIGHTS, CODES, TRAINED_ROWS = "card.json", "weights.safetensors", "codes.json", "trained_rows.bin"
 BASE = "google-bert/bert-base-uncased"
 
+Codes = dict[str, Any]  # the tables by which a model rewrites texts: SEM's word for each word, or the restoration's
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
@@ -48,7 +49,7 @@ class Card:
     accuracy: dict[str, Any] = field(default_factory=dict)
     pair: bool = False  # whether a premise comes before the text
     noise: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0.0  # the control's standard deviation, on each logit
-    codes: dict[str, str] = field(default_factory=dict)  # SEM's word for each word; it has a file of its own
+    codes: Codes = field(default_factory=dict)  # they have a file of their own
 
 
 _CARD = TypeAdapter(Card)

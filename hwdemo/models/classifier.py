@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,17 +14,13 @@ from hwdemo.core import Input
 from hwdemo.core.draws import Cached
 from hwdemo.models.card import Card
 from hwdemo.models.defence import DefendedBert
+from hwdemo.models.entries import Rewrite
 from hwdemo.models.fast.batcher import map_texts
 from hwdemo.models.fast.machine import Precision, best_device
 from hwdemo.models.fast.precision import choose_ops, convert
 from hwdemo.models.pieces import Batch, Pieces
 from hwdemo.models.registry import bert_entry
-from hwdemo.models.wrappers import LogitModel, Rewrite, with_noise, with_rewriting
-
-
-def rewriter(card: Card) -> Rewrite | None:
-    rewrite = bert_entry(card.model).rewrite
-    return (lambda words, rng: rewrite(words, card.codes, rng)) if rewrite else None
+from hwdemo.models.wrappers import LogitModel, with_noise, with_rewriting
 
 
 class Classifier:
@@ -33,6 +30,10 @@ class Classifier:
         self.pieces, self.card, self.precision = pieces, card, precision
         convert(network.bert, pieces, precision, decoder=card.defence.random)
         network.ops = choose_ops(precision)
+
+    @cached_property
+    def rewrite(self) -> Rewrite | None:
+        return bert_entry(self.card.model).rewriter(self.card.codes)
 
     def placed(self) -> "Classifier":
         """On the device that answers."""
@@ -59,8 +60,8 @@ class Classifier:
         """The model for one run. A network that is not random computes each text once in it."""
         card, random = self.card, self.network.random
         model = LogitModel(card.labels, random, self._logits if random else Cached(self._logits, card.labels, False))
-        if rewrite := rewriter(card):
-            model = with_rewriting(model, rewrite, bert_entry(card.model).random)
+        if self.rewrite:
+            model = with_rewriting(model, self.rewrite, bert_entry(card.model).random)
         return with_noise(model, card.noise) if card.noise else model
 
     def _logits(self, inputs: Sequence[Input], rngs: Sequence[Generator]) -> np.ndarray:

@@ -1,7 +1,7 @@
 """What every model offers, and the entry of a BERT that hwdemo trains."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -11,11 +11,13 @@ from numpy.random import Generator
 from hwdemo.core import Input, Model, Settings, Task, lazy
 from hwdemo.core.limits import LOCAL_TEXTS
 from hwdemo.models import card
-from hwdemo.models.card import Defence
+from hwdemo.models.card import Codes, Defence
 from hwdemo.models.settings import Setting
 
 if TYPE_CHECKING:
     from hwdemo.models.classifier import Classifier
+
+Rewrite = Callable[[Input, Generator], Input]
 
 
 class Length(NamedTuple):
@@ -89,9 +91,10 @@ class ModelEntry(Looks, ABC):
 class BertEntry(ModelEntry):
     network: Callable[..., Any] = field(default=lazy("hwdemo.models.defence:DefendedBert"))  # also gives the loss
     defence: Defence = field(default_factory=Defence)
-    # Replaces words before the network reads them, in training and prediction: (words, codes, rng) -> words
-    rewrite: Callable[[Sequence[str], Mapping[str, str], Generator], list[str]] | None = None
-    build_codes: Callable[[Iterable[Input]], dict[str, str]] | None = None  # for `rewrite`, from the training rows
+    objective: Callable[..., Any] = field(default=lazy("hwdemo.models.objective:Objective"))  # feeds it in training
+    # From the checkpoint's codes: what changes a text before the network reads it, in training and prediction.
+    rewriter: Callable[[Codes], Rewrite | None] = field(default=lambda codes: None)
+    build_codes: Callable[[Iterable[Input], str], Codes] | None = None  # from the training rows and the base's name
     calibrated: bool = False  # made by adding noise to another checkpoint, not by training
     variants: Mapping[str, Settings] = field(default_factory=dict)  # further lines in the tables of results
 

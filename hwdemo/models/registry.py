@@ -9,9 +9,7 @@ from hwdemo.models.entries import BertEntry, Looks, ModelEntry
 from hwdemo.models.settings import CUT, DEFENCE_SETTINGS, Setting
 
 _FGM, _MIXUP, _HIDDENCUT = (lazy(f"hwdemo.models.baselines:{name}") for name in ("FGM", "MixUp", "HiddenCut"))
-_CODES, _ENCODE, _SUBSTITUTE = (
-    lazy(f"hwdemo.models.rewriters:{name}") for name in ("build_codes", "encode_synonyms", "substitute_randomly")
-)
+_CODES, _SEM, _RSE = (lazy(f"hwdemo.models.rewriters:{name}") for name in ("build_codes", "sem", "rse"))
 _cutting = partial(BertEntry, settings=(CUT,), variants={"on": {CUT.name: True}})
 _defended = partial(BertEntry, random=True, settings=DEFENCE_SETTINGS)
 
@@ -25,19 +23,30 @@ DEFENDED = _defended(
     phrase="the defended BERT",
     defence=Defence(regenerate=True, shuffle=True),
 )
+HARDENED = BertEntry(
+    "hardened",
+    "Hardened",
+    "#00706B",
+    "ours, not the paper’s",
+    phrase="our hardened BERT",
+    objective=lazy("hwdemo.models.hardened:AdversarialObjective"),
+    rewriter=lazy("hwdemo.models.hardened:Restoration"),
+    build_codes=lazy("hwdemo.models.hardened:count_words"),
+)
 DEFAULT_MODELS = (PLAIN.name, DEFENDED.name)
 
 MODELS: Registry[ModelEntry] = Registry(
     PLAIN,
     BertEntry("fgm", "FGM", "#A23B72", "trained on pushed embeddings", network=_FGM),
     BertEntry("mixup", "MixUp", "#806000", "trained on mixed rows", network=_MIXUP),
-    BertEntry("sem", "SEM", "#3F6C00", "one word for all synonyms", rewrite=_ENCODE, build_codes=_CODES),
-    BertEntry("rse", "RSE", "#006D77", "reads random synonyms", rewrite=_SUBSTITUTE, random=True),
+    BertEntry("sem", "SEM", "#3F6C00", "one word for all synonyms", rewriter=_SEM, build_codes=_CODES),
+    BertEntry("rse", "RSE", "#006D77", "reads random synonyms", rewriter=_RSE, random=True),
     _cutting("hiddencut", "HiddenCut", "#4B4FC4", "trained with spans cut out", network=_HIDDENCUT),
     _defended("reg", "REG", "#00795A", "Mask Regeneration alone", defence=Defence(regenerate=True)),
     _defended("as", "AS", "#7B4FA3", "Attention Shuffle alone", defence=Defence(shuffle=True)),
     DEFENDED,
     BertEntry("noise", "Noise", "#666666", "plain BERT plus noise", random=True, calibrated=True),
+    HARDENED,
 )
 
 

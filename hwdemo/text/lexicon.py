@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import lemminflect
 
-from hwdemo.text.grammar import Tag, inflect, lemmas
+from hwdemo.text.grammar import Tag, inflect, lemmas, readings
 
 TABLE = Path(__file__).with_name("wordnet") / "lexicon.json.gz"
 # WordNet leaves these out.
@@ -20,6 +20,19 @@ FUNCTION_WORDS = frozenset(
         """the and but for nor yet she her him his its our you your they them their
     this that these those who whom whose what when where which with from into onto upon than
     unto thy thee thou did does shall would could should""",
+    )
+)
+
+# With these, the closed classes of English: auxiliaries, determiners, prepositions, conjunctions and such adverbs.
+GRAMMAR_WORDS = FUNCTION_WORDS | frozenset(
+    re.findall(
+        r"\w+",
+        """a an i me my he it we us am is are was were be been being has have had having do can will may might must
+    all any both each either every many more most much one other others own same several some such
+    about above across after against along among around as at before behind below between beyond by down during in
+    of off on out over through to toward under until up with within although because how if or once since though
+    unless whether while why again already also always else even ever here however just now often perhaps rather
+    still then there thus very""",
     )
 )
 
@@ -72,3 +85,9 @@ def close_words(word: str, tag: Tag) -> list[Close]:
     table, roots = _table()["close"].get(tag.pos, {}), lemmas(word, tag)
     found = (Close(inflect(other, tag), *entry) for root in roots[:1] for other, entry in table.get(root, {}).items())
     return [close for close in found if close.word.isalpha() and close.word != word and close.word not in roots]
+
+
+@lru_cache(maxsize=2**16)
+def similar_words(word: str) -> tuple[str, ...]:
+    """Those that are close to some reading of the word, but are no synonyms."""
+    return tuple(close.word for tag in readings(word) for close in close_words(word, tag) if not close.synonym)

@@ -35,3 +35,10 @@ def nearest_synonyms(word: str) -> tuple[str, ...]:
     """Up to NEAREST single words, for a word out of context: each of its readings gives its best in turn."""
     found = interleave_longest(*(synonyms(word, tag) for tag in readings(word)))
     return tuple(dict.fromkeys(other for other in found if other.isalpha()))[:NEAREST]
+
+
+@lru_cache(maxsize=2**16)
+def every_synonym(word: str) -> tuple[str, ...]:
+    """Words and phrases, for any reading of a word out of context."""
+    tags = readings(word) or [Tag(pos) for pos in _table() if len(word) > 2]
+    return tuple(dict.fromkeys(other for tag in tags for other in synonyms(word, tag)))
