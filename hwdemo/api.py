@@ -27,7 +27,7 @@ from hwdemo.core import (
     check_text,
 )
 from hwdemo.core.draws import generators
-from hwdemo.core.limits import MOST_WAITING
+from hwdemo.core.limits import MOST_WAITING, check_queue
 from hwdemo.data.labels import format_label_map
 from hwdemo.data.loading import Layout
 from hwdemo.experiments.job import make_job
@@ -142,7 +142,7 @@ def serve(
     given = as_list(models, "models")
     if not all(isinstance(model, OutsideModel) for model in given):
         raise InputError("Make the models with from_pretrained or from_function. hwdemo’s own are served anyway.")
-    library, queue = catalog.with_outside(checkpoints, given), check_number("queue", queue, 1, 1000)
+    library, queue = catalog.with_outside(checkpoints, given), check_queue(queue)
 
     from hwdemo.web import server
 

@@ -25,7 +25,7 @@ PARTS = ("queries", "matmuls", "attacks", "page", "memory", "jobs", "agreement",
 SHORT_SENTENCES = 11
 
 
-def main(data: Path | None, parts: list[str]) -> None:
+def main(data: Path | None, parts: list[str], interface: str) -> None:
     logging.disable(logging.WARNING)  # ONNX Runtime's exporter is talkative
     task = TASKS["sst2"]
     rows = load_splits(task, data, "validation")["validation"]
@@ -62,12 +62,13 @@ def main(data: Path | None, parts: list[str]) -> None:
         queries.agreement(engines, defended, rows)
     table("Ratios and times", ["", "measured"], figures + page_figures)
     if "interfaces" in parts:
-        interfaces.every_interface(texts)
+        interfaces.every_interface(texts, interface)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="SST-2's validation rows; default: the hub's")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--interface", default="", help="of the interfaces, time only those whose names hold this")
     args = parser.parse_args()
-    main(args.data, args.parts)
+    main(args.data, args.parts, args.interface)

@@ -8,12 +8,12 @@ from functools import partial
 from hwdemo.attacks import ATTACKS as ALL_ATTACKS
 from hwdemo.attacks import EDIT_RULES
 from hwdemo.core import TASKS
-from hwdemo.experiments.reports import claims, lab, paper
-from hwdemo.experiments.reports.measured import DEFENDERS, SHIPPED, Cell, Defender, Measured, difference
+from hwdemo.experiments.reports import claims, hardened, lab, paper
+from hwdemo.experiments.reports.measured import SHIPPED, Cell, Measured, difference
 from hwdemo.experiments.reports.paper import ATTACKS
 from hwdemo.experiments.results import CLEAN
 from hwdemo.experiments.summary import RULES, Estimate, accuracy
-from hwdemo.models import DEFAULT_MODELS, MODELS, catalog, read_card
+from hwdemo.models import DEFAULT_MODELS, DEFENDED, HARDENED, MODELS, PLAIN, catalog, read_card
 
 NOT_MEASURED = "not measured"
 COLUMNS = {CLEAN: "clean", **ATTACKS}
@@ -29,59 +29,62 @@ def _beside(ours: Estimate | None, theirs: float | None, brief: bool = False) ->
     return measured + (f" [{theirs}]" if theirs else "")
 
 
-def _accuracy(measured: Measured, task: str, defender: Defender, attack: str, brief: bool = False) -> str:
-    return _beside(measured.accuracy(task, defender, attack), paper.accuracy(task, defender.model, attack), brief)
-
-
-def _counts(measured: Measured, task: str, defender: Defender) -> str:
-    results = [measured.result(task, defender, attack) for attack in COLUMNS]
-    return " / ".join(f"{result.n:,}" if result else "0" for result in results) if any(results) else ""
-
-
-def _defenders(measured: Measured, task: str) -> list[Defender]:
-    """All of them for SST-2; for the other tasks, the main pair and any that is measured."""
-    return [d for d in DEFENDERS if task == "sst2" or d.model in DEFAULT_MODELS or _counts(measured, task, d)]
-
-
 def _headline(measured: Measured) -> str:
-    rows = (
-        [f"{TASKS[task].title}, {d.title}", *(_accuracy(measured, task, d, a, brief=True) for a in COLUMNS)]
-        for task in TASKS
-        for d in DEFENDERS
-        if d.model in (*DEFAULT_MODELS, *lab.PAIR) and _counts(measured, task, d)
-    )
-    return table(["data set and model", "no attack", *ATTACKS.values()], rows)
+    def rows(task: str) -> Iterable[list[str]]:
+        lineups = [measured.lineup(task, attack, (*DEFAULT_MODELS, HARDENED.name)) for attack in COLUMNS]
+        for title, clean in lineups[0].items():
+            mark = " (ours)" if clean.setup.model == HARDENED.name else ""
+            yield [
+                f"{TASKS[task].title}, {title}{mark}",
+                *(_accuracy(cells.get(title), brief=True) for cells in lineups),
+            ]
+
+    return table(["data set and model", "no attack", *ATTACKS.values()], (row for task in TASKS for row in rows(task)))
+
+
+def _accuracy(cell: Cell | None, brief: bool = False) -> str:
+    theirs = paper.accuracy(cell.setup.task, cell.setup.model, cell.setup.attack) if cell else None
+    return _beside(cell.result.accuracy() if cell else None, theirs, brief)
 
 
 def _accuracies(measured: Measured) -> str:
-    def rows(task: str) -> Iterable[list[str]]:
-        for d in _defenders(measured, task):
-            yield [d.title, *(_accuracy(measured, task, d, attack) for attack in COLUMNS), _counts(measured, task, d)]
+    def one(task: str) -> str:
+        lineups = [measured.lineup(task, attack) for attack in COLUMNS]
+        rows = [[title, *(_accuracy(cells.get(title)) for cells in lineups)] for title in lineups[0]]
+        counts = [f"{len(cells[PLAIN.title].outcomes):,}" for cells in lineups]
+        return table([TASKS[task].title, *COLUMNS.values()], [*rows, ["*rows*", *counts]])
 
-    return "\n".join(table([task.title, *COLUMNS.values(), "rows"], rows(name)) for name, task in TASKS.items())
+    return "\n".join(map(one, TASKS))
 
 
-def _by_attack(
-    head: Sequence[str], cells: Callable[[str, Defender, Cell], list[str] | None], measured: Measured
-) -> str:
+def _held_out(measured: Measured) -> str:
+    held_out, usual = (measured.lineup("sst2", "textfooler", wordnet=wordnet) for wordnet in (False, True))
     rows = (
-        [TASKS[task].title, defender.title, title, *row]
-        for task in TASKS
-        for defender in DEFENDERS
-        for attack, title in ATTACKS.items()
-        if (cell := measured.find(task, defender.model, attack, defender.settings))
-        and (row := cells(task, defender, cell))
+        [title, *(own.result.accuracy().format() for own in (usual[title].on(cell.outcomes), cell))]
+        for title, cell in held_out.items()
     )
-    return table(["task", "model", "attack", *head], rows)
+    return table([f"TextFooler, {len(held_out[PLAIN.title].outcomes)} rows", "WordNet", "held-out synonyms"], rows)
 
 
-def _other_rules(task: str, defender: Defender, cell: Cell) -> list[str] | None:
-    return [cell.result.accuracy(rule).format() for rule in list(RULES)[1:]] if cell.setup.draws > 1 else None
+def _hardened(names: Sequence[str], measured: Measured) -> str:
+    lines = hardened.lines(measured)
+    return table(hardened.HEAD, ([name, *lines[name].cells()] for name in names))
 
 
-def _costs(task: str, defender: Defender, cell: Cell) -> list[str] | None:
-    won, theirs = cell.result.successes, partial(paper.cost, task, defender.model, cell.setup.attack)
-    return [str(won["queries"].n), *(_beside(won[kind], theirs(kind)) for kind in paper.COSTS)] if won else None
+def _other_rules(measured: Measured) -> str:
+    cells = {title: measured.lineup("sst2", attack)[DEFENDED.title] for attack, title in ATTACKS.items()}
+    rows = ([title, *(cell.result.accuracy(rule).format() for rule in RULES)] for title, cell in cells.items())
+    return table(["REG+AS on SST-2", *(f"`{rule}`" for rule in RULES)], rows)
+
+
+def _costs(measured: Measured) -> str:
+    def row(attack: str, title: str, cell: Cell) -> list[str]:
+        won, theirs = cell.result.successes, partial(paper.cost, "sst2", cell.setup.model, attack)
+        costs = (_beside(won[kind], theirs(kind)) for kind in paper.COSTS)
+        return [ATTACKS[attack], title, str(won["queries"].n), *costs]
+
+    rows = (row(a, *item) for a in ATTACKS for item in measured.lineup("sst2", a, DEFAULT_MODELS).items())
+    return table(["attack", "model", "successes", *paper.COSTS.values()], rows)
 
 
 def _claims(measured: Measured) -> str:
@@ -176,8 +179,11 @@ def _judged(_: Measured) -> str:
 BLOCKS: dict[str, Callable[[Measured], str]] = {
     "headline": _headline,
     "accuracies": _accuracies,
-    "rules": partial(_by_attack, [f"`{rule}`" for rule in list(RULES)[1:]], _other_rules),
-    "costs": partial(_by_attack, ["successes", *paper.COSTS.values()], _costs),
+    "held_out": _held_out,
+    "hardened": partial(_hardened, [*hardened.USUAL, *hardened.HARDER, hardened.WORST]),
+    "harder": partial(_hardened, [*hardened.HARDER, hardened.WORST]),
+    "rules": _other_rules,
+    "costs": _costs,
     "claims": _claims,
     "lab": _lab,
     "meaning": _meaning,

@@ -10,14 +10,13 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from hwdemo.attacks import ATTACKERS
 from hwdemo.core import TASKS
 from hwdemo.experiments.reports.paper import ATTACKS
 from hwdemo.models import DEFAULT_MODELS
 
 ROOT = Path(__file__).resolve().parents[1]
 OTHER_MODELS = ("as", "reg", "sem", "rse", "hiddencut", "fgm", "mixup")
-FROM_ORIG = ("reg", "as", "reg_as")  # at full size; at the shipped size, every other model starts from ORIG
+FROM_ORIG = ("reg", "as", "reg_as", "hardened")  # at full size; at the shipped size, every other model starts from ORIG
 STEPS = {  # where a shipped checkpoint took less than an epoch
     "sst2": dict.fromkeys(("reg", "sem", "rse", "hiddencut", "fgm", "mixup"), 300),
     "ag_news": {"orig": 400, "reg_as": 100},
@@ -28,7 +27,10 @@ ATTACKED_ROWS = {"sst2": 200, "ag_news": 100, "snli": 200}
 MAIN_ROWS = 500  # for ORIG and REG+AS on SST-2
 LAB_ROWS = {"textfooler": 200, "textbugger": 100, "pwws": 100}
 
-PARTS = ("lab", "paper", "meaning")
+LAB_ATTACKERS = ("standard", "averaging", "confirming", "transfer", "random_order", "nagging")
+INFORMED_ROWS = 100
+
+PARTS = ("lab", "paper", "meaning", "hardened")
 
 Job = list[str]
 
@@ -47,7 +49,7 @@ class Grid:
             yield from self._train("sst2", model)
         yield self._evaluate("sst2", ["orig", *models], ["none"], CLEAN_ROWS)
         for attack, rows in LAB_ROWS.items():
-            yield self._evaluate("sst2", models, [attack], rows, "--attackers", *ATTACKERS)
+            yield self._evaluate("sst2", models, [attack], rows, "--attackers", *LAB_ATTACKERS)
         yield self._evaluate("sst2", ["orig", *models], list(ATTACKS), ATTACKED_ROWS["sst2"])
         variants = [["--probe", "mask"]]
         if self.synonyms:
@@ -65,6 +67,9 @@ class Grid:
                     draws = [] if self.full or task == "sst2" else ["--draws", "1"]
                     yield self._evaluate(task, [model], ["none"], CLEAN_ROWS, *variant, *draws)
                     yield self._evaluate(task, [model], list(ATTACKS), rows, *variant)
+        if self.synonyms:  # these two use WordNet themselves
+            held_out = ["--synonyms", str(self.synonyms)]
+            yield self._evaluate("sst2", ["sem", "rse"], ["textfooler"], ATTACKED_ROWS["sst2"], *held_out)
 
     def meaning(self) -> Iterator[Job]:
         """Under the rules that keep the meaning; and the paper's edits once more, for rows that lack their check."""
@@ -72,6 +77,19 @@ class Grid:
         yield self._evaluate("sst2", ["orig", "noise", "reg_as"], [*attacks, "beam"], rows, "--edits", "meaning")
         *job, results = self._evaluate("sst2", ["orig"], attacks, rows)
         yield [*job, f"{results}/rechecked"]
+
+    def hardened(self) -> Iterator[Job]:
+        """Our own defence: the paper's attacks, stronger ones, held-out synonyms and an attacker who knows it."""
+        rows = ATTACKED_ROWS["sst2"]
+        for model in ("orig", "hardened"):
+            yield from self._train("sst2", model)
+        yield self._evaluate("sst2", ["hardened"], ["none"], CLEAN_ROWS)
+        yield self._evaluate("sst2", ["hardened"], list(ATTACKS), MAIN_ROWS)
+        yield self._evaluate("sst2", ["orig", "hardened"], ["beam"], rows)
+        yield self._evaluate("sst2", ["orig", "hardened"], ["beam"], rows, "--edits", "meaning")
+        yield self._evaluate("sst2", ["hardened"], ["beam"], INFORMED_ROWS, "--attackers", "informed")
+        if self.synonyms:
+            yield self._evaluate("sst2", ["orig", "hardened"], ["textfooler"], rows, "--synonyms", str(self.synonyms))
 
     def _train(self, task: str, model: str) -> Iterator[Job]:
         checkpoints = self.out / "checkpoints"
@@ -103,7 +121,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("runs/grid"), help="gets checkpoints/ and results/")
     parser.add_argument("--data", type=Path, help="a folder with a folder for each task; default: the hub")
-    parser.add_argument("--synonyms", type=Path, help="a file of counter-fitted synonyms, for the lab")
+    parser.add_argument("--synonyms", type=Path, help="a file of counter-fitted synonyms, which no model has seen")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--full", action="store_true", help="every model, every row, full fine-tuning: needs a GPU")
     parser.add_argument("--launcher", default=shlex.quote(sys.executable), help='such as "accelerate launch"')

@@ -127,3 +127,19 @@ class Nagging(Attacker):
     def attack(self, search: Callable[[Attacker], bool]) -> bool:
         self.expect([self.state.kept] * NAGS)
         return any(self._asks_wrong(self.state.kept, NAGS))
+
+
+@ATTACKERS.register
+class Informed(Attacker):
+    name = title = "informed"
+    description = (
+        "The attacker knows which words our hardened model restores. It skips the edits that would be undone, and "
+        "adds typos that would be misread."
+    )
+
+    def attack(self, search: Callable[[Attacker], bool]) -> bool:
+        from hwdemo.attacks.informed import informed_moves  # slow to import
+
+        if restore := self.state.victim.restore:
+            self.state.moves = informed_moves(self.state.moves, restore)
+        return search(self)

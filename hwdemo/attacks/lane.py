@@ -15,6 +15,7 @@ from hwdemo.core import Input, Model, Run, Stop, apply_edits
 from hwdemo.core.cancel import Cancelled, interruptible
 from hwdemo.core.draws import Stream, ask_repeatedly, is_wrong, sum_up, wilson
 from hwdemo.core.errors import TooLong
+from hwdemo.core.model import restorer
 from hwdemo.core.record import Verdict, standing_edits
 
 
@@ -75,10 +76,8 @@ class Lane:
 
         final = self.snapshot()
         fresh = self._draw(final.final_text, "after")
-        wrong, (final_answer, final_probabilities) = (
-            int(is_wrong(fresh, labels.index(label)).sum()),
-            sum_up(fresh, labels),
-        )
+        wrong = int(is_wrong(fresh, labels.index(label)).sum())
+        final_answer, final_probabilities = sum_up(fresh, labels)
         self._run = replace(
             self._run,
             stage="done",
@@ -89,6 +88,7 @@ class Lane:
             draws=len(fresh),
             perturbation=measure(plan.text, final.edits, plan.helpers),
             meaning_kept=keeps_meaning(plan.text, final.edits, plan.helpers),
+            restored=tuple(restore(final.final_text)) if (restore := restorer(self._model)) else None,
         )
         self._seconds += time.perf_counter() - self._resumed
         return self.snapshot()

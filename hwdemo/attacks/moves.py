@@ -1,6 +1,7 @@
 """What may be done to one text: an attack's candidates and constraints, under a set of edit rules."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from threading import Lock
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ from hwdemo.text.thesaurus import Thesaurus
 from hwdemo.text.words import split_words
 
 if TYPE_CHECKING:
+    from hwdemo.attacks.constraints import Constraint
     from hwdemo.attacks.recipe import Attack
     from hwdemo.attacks.rules import EditRules
 
@@ -27,7 +29,7 @@ class Moves:
         self.original = tuple(word.key for word in self.words)
         self.articles = find_articles(text, self.words) if rules.articles_agree else []
         self.most_changes = rules.most_changes(len(self.words))
-        self._attack, self._rules, self._constraints = attack, rules, attack.constraints + rules.constraints
+        self._offer, self._rules, self._constraints = attack.candidates, rules, attack.constraints + rules.constraints
         # The numbers of the words that may change.
         self.targets = tuple(
             i for i, word in enumerate(self.words) if not any(c.protects(text, word) for c in self._constraints)
@@ -35,6 +37,12 @@ class Moves:
         self._candidates: dict[int, list[str]] = {}
         self._synonyms: dict[int, list[str]] | None = None
         self._lock = Lock()
+
+    def changed_to(self, candidates: Callable[["Moves", int], Iterable[str]], constraint: "Constraint") -> "Moves":
+        """A copy for one attacker, with other candidates and one more constraint."""
+        own = copy(self)
+        own._offer, own._constraints, own._candidates = candidates, (*self._constraints, constraint), {}
+        return own
 
     @property
     def synonyms(self) -> dict[int, list[str]]:
@@ -47,7 +55,7 @@ class Moves:
     def candidates(self, index: int) -> list[str]:
         """Lower-case replacements for a word."""
         if index not in self._candidates:
-            self._candidates[index] = [key for key in self._attack.candidates(self, index) if self.allows(index, key)]
+            self._candidates[index] = [key for key in self._offer(self, index) if self.allows(index, key)]
         return self._candidates[index]
 
     def allows(self, index: int, key: str) -> bool:

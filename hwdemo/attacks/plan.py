@@ -49,7 +49,7 @@ class Plan:
     def search(self, state: EditState, label: int) -> bool:
         """Whether the attacker claims a flip away from `label`."""
         attacker = ATTACKERS[self.attacker](state, label, self.seed, self.attacker_draws)
-        return attacker.attack(lambda asking: ATTACKS[self.attack].search(asking, self.moves))
+        return attacker.attack(lambda asking: ATTACKS[self.attack].search(asking, state.moves))
 
     def rank_targets(self, model: Model, label: int) -> tuple[Target, ...]:
         """The ranking stage alone: the search is ended at the first batch after it."""

@@ -29,6 +29,7 @@ class Victim:
         """
         self._batch = batch
         self._model = Cached(model, model.labels, model.random)
+        self.restore = self._model.restore
         self._seed, self._budget, self._pause, self._mask = seed, budget, pause, mask
         self._asked: Counter[Input] = Counter()
         self._expected: deque[Input] = deque()

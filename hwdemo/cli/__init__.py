@@ -16,8 +16,9 @@ from hwdemo.cli.train import train
 from hwdemo.comparison import Request, run_request
 from hwdemo.comparison.request import with_own_models
 from hwdemo.comparison.warm_up import served_tasks, trial
-from hwdemo.core import HwdemoError, InputError, check_number
+from hwdemo.core import HwdemoError, InputError
 from hwdemo.core.files import check_target
+from hwdemo.core.limits import check_queue
 from hwdemo.experiments.job import make_job
 from hwdemo.models import MODELS, catalog
 from hwdemo.views import exports, terminal
@@ -42,7 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _serve(args: Namespace) -> None:
-    queue = check_number("queue", args.queue, 1, 1000)
+    queue = check_queue(args.queue)
     gc.disable()  # saves seconds while the libraries load
     try:
         from hwdemo.web.server import serve
@@ -71,7 +72,7 @@ def _attack(args: Namespace) -> None:
     if not args.text and others and not all(n.lower() in MODELS or n.startswith(HUB) for n in read_names([final])):
         args.models, args.text = others, final  # --models took the text
     if args.save:
-        check_target(args.save, [f".{kind}" for kind in exports.FORMATS])
+        check_target(args.save, exports.ENDINGS)
     read = {"models": read_models(args, bool(args.premise)), "settings": dict(args.settings)}
     comparison = last(run_request(Request.from_given(with_own_models(vars(args) | read)), Event()))
     if args.json:

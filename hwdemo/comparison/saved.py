@@ -96,6 +96,8 @@ def _check_run(text: str, run: Run) -> None:
     _require(ordered and apply_edits(text, run.edits) == run.final_text, "its edits do not give its final text")
     _require(not run.history or standing_edits(run.history) == run.edits, "its history does not give its edits")
     _require(len(run.final_text) <= 3 * LOCAL_TEXTS.characters, "its final text is too long")
+    restored = (edit.before and run.final_text[edit.start : edit.end] == edit.before for edit in run.restored or ())
+    _require(all(restored), "a restored word is not in its final text")
 
     counts = [run.ranking_queries or 0, *(edit.query for edit in run.edits)]
     measures = [

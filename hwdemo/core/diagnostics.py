@@ -6,7 +6,8 @@ import numpy as np
 
 from hwdemo.core.record import Target, Verdict
 
-REPEATS = 10  # of the ranking stage
+REPEATS, LEAST_REPEATS = 10, 4  # of the ranking stage
+RANKED_WORDS = 90  # over all repeats. A correlation of many words varies less, and each of their rankings costs more.
 TOP = 3
 LEAST_TARGETS = 5  # with fewer, an order says next to nothing
 
@@ -51,6 +52,11 @@ class Spread:
     attack: str
     reference: tuple[Target, ...]
     repeats: tuple[tuple[Target, ...], ...]
+
+    @property
+    def wanted(self) -> int:
+        """How many repeats make it whole."""
+        return min(REPEATS, max(LEAST_REPEATS, RANKED_WORDS // max(1, len(self.reference))))
 
     @property
     def ranks(self) -> np.ndarray:

@@ -69,6 +69,11 @@ def check_number(kind: str, value: object, least: int, most: int = MOST_NUMBER) 
     return int(value)
 
 
+def check_queue(value: object) -> int:
+    """How many visitors may wait."""
+    return check_number("queue", value, 1, 1000)
+
+
 @dataclass(frozen=True)
 class Range:
     """Of whole numbers, if `least` is one. A number may come as text, as from a link."""

@@ -101,6 +101,7 @@ class Run:
     history: tuple[Edit, ...] = ()  # every edit in order, if any was revisited or undone
     meaning_kept: bool | None = None  # whether the final text passes the entailment check
     source_held: bool = False  # `transfer` found no text that fools ORIG, so it had none to submit
+    restored: tuple[Edit, ...] | None = None  # in the final text, by a model that restores words before it reads
 
     def undecided(self, targets: int) -> Undecided | None:
         """Why the verdict would credit the model for an attack that did not run its course."""
@@ -153,11 +154,16 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON values: lists, not tuples."""
-        return json.loads(json.dumps(asdict(self, dict_factory=_without_unused)))
+        return json.loads(self.to_line())
+
+    def to_line(self) -> str:
+        """As compact JSON."""
+        return json.dumps(asdict(self, dict_factory=_without_unused), separators=(",", ":"))
 
 
 def _without_unused(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-    return {name: value for name, value in fields if value or name not in ("also", "history", "article", "source_held")}
+    unused = (("also", ()), ("history", ()), ("article", False), ("source_held", False), ("restored", None))
+    return dict(field for field in fields if field not in unused)
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:

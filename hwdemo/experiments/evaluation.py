@@ -1,6 +1,5 @@
 """Measure models on a seeded sample of rows. Each row is stored as it ends, and a second run takes up the rest."""
 
-import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -80,17 +79,13 @@ class Evaluation:
         ]
 
     def _read(self, setup: Setup) -> results.Outcomes:
-        stored, any_will_do = (
-            results.read_outcomes(setup.folder(self.out)),
-            setup.attack == CLEAN or not self.need_texts,
-        )
+        stored = results.read_outcomes(setup.folder(self.out))
+        any_will_do = setup.attack == CLEAN or not self.need_texts
         return {row: outcome for row, outcome in stored.items() if any_will_do or outcome.record}
 
     def _run_model(self, name: str, sample: list[int], sources: Sources) -> Iterator[tuple[Setup, list[Outcome]]]:
-        state, model = (
-            join_processes(),
-            catalog.load(self.job.task, name, self.job.options.checkpoints, self.job.options.settings),
-        )
+        state = join_processes()
+        model = catalog.load(self.job.task, name, self.job.options.checkpoints, self.job.options.settings)
         own, setups = sample[state.process_index :: state.num_processes], list(self._setups(name, model, sources))
         stored = list(map(self._read, setups))
         for clean in (True, False):
@@ -163,7 +158,7 @@ class Evaluation:
                 outcome = replace(score_run(row, run, model, plan), cut=read != whole)
                 if self.keep_texts:
                     record = replace(empty_record(setup.task, self.job.options, plan), runs=(run,))
-                    outcome = replace(outcome, record=json.dumps(record.to_dict(), separators=(",", ":")))
+                    outcome = replace(outcome, record=record.to_line())
                 outcomes.append((setup, outcome))
             return outcomes
 

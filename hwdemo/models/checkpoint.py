@@ -75,11 +75,12 @@ def apply_weights(bert: Bert, weights: dict[str, Tensor]) -> None:
 def load(folder: Path) -> tuple[DefendedBert, Pieces, Card]:
     """The trained model in float32."""
     card, weights = read_card(folder), read_weights(folder)
-    if bert_entry(card.model).build_codes:
+    if (entry := bert_entry(card.model)).build_codes:
         try:
             card = replace(card, codes=json.loads((folder / CODES).read_bytes()))
-        except (OSError, ValueError) as error:
-            raise ModelError(f"Could not read {folder / CODES}: {error}") from error
+            entry.rewriter(card.codes)  # fails if a table is missing
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise ModelError(f"Could not read {folder / CODES}: {error!r}") from error
     model, pieces = build(card)
     model.bert.missing |= {"classifier.weight", "classifier.bias"}
     try:

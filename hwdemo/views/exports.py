@@ -79,3 +79,4 @@ def to_html(*comparisons: Comparison) -> str:
 
 
 FORMATS: dict[str, Callable[..., str]] = {"json": to_json, "csv": to_csv, "html": to_html}
+ENDINGS = [f".{kind}" for kind in FORMATS]

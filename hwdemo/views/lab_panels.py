@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from hwdemo.attacks import ATTACKS
-from hwdemo.core.diagnostics import LEAST_TARGETS, REPEATS, TOP, Draw, Piece, Spread, Tally
+from hwdemo.core.diagnostics import LEAST_TARGETS, TOP, Draw, Piece, Spread, Tally
 from hwdemo.experiments.summary import estimate
 from hwdemo.models import looks
 from hwdemo.views import markup, wording
@@ -52,8 +52,8 @@ def _piece(piece: Piece) -> str:
 def hidden(found: Spread) -> str:
     """Whether the defence hides the targets, in words."""
     repeats, words = len(found.repeats), len(found.reference)
-    if repeats < REPEATS:
-        return markup.finding(f"Ranked {repeats} of {REPEATS} times so far.")
+    if repeats < found.wanted:
+        return markup.finding(f"Ranked {repeats} of {found.wanted} times so far.")
     if words < LEAST_TARGETS:
         return markup.finding(f"Too short to tell: the attack has {wording.count(words, 'word')} to choose from.")
     likeness = estimate(found.correlations)

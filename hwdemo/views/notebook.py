@@ -10,7 +10,6 @@ from hwdemo.views import charts, exports, panels, theme
 
 # A notebook's own text colour, and greys that suit a light or a dark theme.
 COLOURS = "--body-text-color: currentColor; --border-color-primary: #8884; --background-fill-secondary: #8881"
-ENDINGS = [f".{kind}" for kind in exports.FORMATS]
 
 
 def to_html(comparison: Comparison) -> str:
@@ -23,7 +22,7 @@ def figure(comparison: Comparison, name: str) -> go.Figure:
 
 
 def save(comparison: Comparison, path: str | os.PathLike[str]) -> None:
-    file = check_target(path, ENDINGS)
+    file = check_target(path, exports.ENDINGS)
     if not comparison.finished:
         raise InputError("This comparison is still running. Save the last one that `watch` yields.")
     write_whole(file, exports.FORMATS[file.suffix.lower()[1:]](comparison))

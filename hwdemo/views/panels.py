@@ -52,7 +52,8 @@ def _head(comparison: Comparison, label: str, finished: bool) -> str:
 
 def _lane(comparison: Comparison, run: Run) -> str:
     source = f"{run.source_queries} to {title}, then " if (title := wording.source_title(comparison)) else ""
-    body = sentence(comparison.text, run) + _answer(run) + _footer(comparison, run)
+    restored = f"<p class='hw-restored'>{escape(words)}</p>" if (words := wording.restored(run)) else ""
+    body = f"<div>{sentence(comparison.text, run)}{restored}</div>{_answer(run)}{_footer(comparison, run)}"
     return markup.column(run.model, source + _counter(run.queries), body)
 
 

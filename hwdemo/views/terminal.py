@@ -29,6 +29,8 @@ def print_comparison(comparison: Comparison) -> None:
     for run in comparison.runs:
         console.print(f"\n{looks(run.model).title}: {wording.headline(comparison, run)}", style="bold")
         console.print(Text("  ") + _diff(comparison.text, run))
+        if restored := wording.restored(run):
+            console.print(f"  {_printable(restored)}")
         assert run.answer and run.probabilities and run.final_answer and run.final_probabilities
         console.print(
             f"  {run.answer} {wording.confidence(run.answer, run.probabilities)} → "

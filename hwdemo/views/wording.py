@@ -149,6 +149,14 @@ def explanation(comparison: Comparison, run: Run) -> str:
     return f"{cause} {asked_again(run.fooled_draws, run.draws)}".strip()
 
 
+def restored(run: Run) -> str:
+    """Empty for a model that restores nothing."""
+    if run.restored is None:
+        return ""
+    pairs = dict.fromkeys(f"{edit.before} → {edit.after}" for edit in run.restored)
+    return f"Restored before reading: {', '.join(pairs) or 'no word'}."
+
+
 def asked_again(wrong: int, draws: int) -> str:
     return f"Asked {draws} more times, it was wrong in {wrong}." if draws > 1 else ""
 

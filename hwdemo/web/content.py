@@ -50,7 +50,7 @@ HOW = {
     "shuffle": "<h2>3. Attention Shuffle moves the focus</h2><p>In each layer, every word weighs the others. The "
     "defence swaps its strongest weights at random. This is the first try above; a dot marks a weight that moved.</p>",
     "hidden": "<h2>4. Are the targets hidden?</h2><p>That is the paper’s central claim. Here the attacker ranks the "
-    f"words once with the defence off, and {REPEATS} times on the same weights with it on.</p>",
+    f"words once with the defence off, and up to {REPEATS} times on the same weights with it on.</p>",
 }
 ROWS = (
     f"<p>Attack up to {MOST_UPLOAD_ROWS} labelled rows of your own. The usual columns are "

@@ -80,7 +80,7 @@ class HowTab:
 
     def rank(self, caller: Caller, message: Message) -> Events:
         form, request = message["form"], self._request(message["form"])
-        fields, drawn = [*request_fields(*UNUSED), "inside"], 0
+        fields, drawn, wanted = [*request_fields(*UNUSED), "inside"], 0, REPEATS
         notes = [UNREADABLE] * unreadable(request.task, request) + settings_notes(request)
         if form["attack"] == ALL:
             notes.append(f"This tab follows one attack at a time. It shows {ATTACKS[request.attack].title}.")
@@ -92,14 +92,15 @@ class HowTab:
         }
 
         def show(found: Spread) -> Updates:
-            nonlocal drawn
+            nonlocal drawn, wanted
+            wanted = found.wanted
             plot, drawn = {self.spread: spread(found)} if len(found.repeats) > drawn else {}, len(found.repeats)
             answer = answering("how", form, fields) + lab_panels.hidden(found) + content.CHARTED
             return {self.targets: lab_panels.targets(request.text, found), self.answer: answer} | plot
 
         yield from shown(self.scheduler.run(caller, "spread", request), show)
-        if drawn < REPEATS:
+        if drawn < wanted:
             yield {
                 self.answer: answering("how", form, fields)
-                + markup.finding(f"Stopped after {drawn} of {REPEATS} rankings.")
+                + markup.finding(f"Stopped after {drawn} of {wanted} rankings.")
             }

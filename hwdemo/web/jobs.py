@@ -10,7 +10,7 @@ from more_itertools import last
 from hwdemo.attacks.lane import judge
 from hwdemo.comparison import Request, load_models, make_plan, run_request, with_notes
 from hwdemo.core import DRAWS, Cancel, Comparison, Input, InputError, Model
-from hwdemo.core.diagnostics import REPEATS, Draw, Spread, Tally
+from hwdemo.core.diagnostics import Draw, Spread, Tally
 from hwdemo.core.draws import ask_repeatedly, generator, is_wrong, majority, sum_up
 from hwdemo.core.limits import MOST_QUERIES
 from hwdemo.core.parallel import as_finished
@@ -85,7 +85,7 @@ def spread(cancel: Cancel, request: Request) -> Iterator[Spread]:
         raise InputError("There is no word to attack, so there is no ranking.")
     label = majority(_answers(model, request))
     found = Spread(request.models[0], request.attack, plan.rank_targets(loaded.classifier.undefended(), label), ())
-    for repeat in range(REPEATS):
+    for repeat in range(found.wanted):
         ranking = replace(plan, seed=plan.seed + repeat).rank_targets(model, label)
         if cancel.is_set():
             return

@@ -1,6 +1,5 @@
 """A finished race, as the visitor's browser keeps it and sends it back. The server stores nothing."""
 
-import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,7 +21,7 @@ class Kept:
 
     def pack(self) -> dict[str, Any]:
         """Records travel as text, because JavaScript would round a large seed."""
-        records = [json.dumps(comparison.to_dict(), separators=(",", ":")) for comparison in self.comparisons]
+        records = [comparison.to_line() for comparison in self.comparisons]
         return {
             "form": {name: self.form[name] for name in request_fields()},
             "records": records,

@@ -127,7 +127,7 @@ class RaceTab:
         return {plot: draw(comparison) for plot, draw in self.plots.items()}
 
     def _finish(self, kept: Kept, play: bool = False) -> Events:
-        steps = next_steps(kept.comparisons, kept.shown)
+        steps = next_steps(kept.comparisons, kept.shown, self.controls.models.get(kept.shown.task, ()))
         yield {self.race: _finished(kept), self.next: steps} | self._draw(kept.shown)
         yield Parcel(kept=kept.pack(), frames=_frames(kept) if play else None)
 

@@ -6,7 +6,7 @@ from functools import cache
 import gradio as gr
 
 from hwdemo.core import TASKS, check_choice
-from hwdemo.experiments.reports import claims, paper
+from hwdemo.experiments.reports import claims, hardened, paper
 from hwdemo.experiments.reports.findings import findings
 from hwdemo.experiments.reports.measured import Measured
 from hwdemo.experiments.summary import RULES
@@ -21,12 +21,18 @@ _measured = cache(Measured)
 
 
 @cache
-def _words() -> tuple[str, str]:
-    """The findings, and the paper's claims."""
+def _words() -> tuple[str, str, str]:
+    """The findings, the hardened model's table, and the paper's claims."""
     items = "".join(f"<h2>{heading}</h2><p>{evidence}</p>" for heading, evidence in findings(_measured()).items())
     rows = ([found.claim, f"<b>{found.verdict}</b>", found.evidence] for found in claims.claims(_measured()))
     table = markup.table(["The paper’s claim", "Our verdict", "Difference"], rows)
-    return items, f"<h2>Claim by claim</h2>{table}<p>{claims.METHOD}</p><p>{claims.DIFFERENCES}</p>"
+    lines = ([name, *line.cells()] for name, line in hardened.lines(_measured()).items())
+    ours = f"<h2>Our hardened model, which is not in the paper</h2>{markup.table(hardened.HEAD, lines)}"
+    return (
+        items,
+        f"{ours}<p>{hardened.METHOD}</p>",
+        f"<h2>Claim by claim</h2>{table}<p>{claims.METHOD}</p><p>{claims.DIFFERENCES}</p>",
+    )
 
 
 class ResultsTab:
@@ -35,7 +41,8 @@ class ResultsTab:
         with gr.Row():
             self.findings = add_html(name="findings", min_width=300, scale=1)
             self.headline = add_chart("headline", "Accuracy, before and under attack")
-        add_html("<h2>Every model, beside the paper’s figures</h2>")
+        self.hardened = add_html(name="hardened")
+        add_html("<h2>Every model on the same rows, beside the paper’s figures</h2>")
         with gr.Row():
             tasks = [(f"{task.title}, {task.topic}", name) for name, task in TASKS.items()]
             attacks = [(title, name) for name, title in paper.ATTACKS.items()]
@@ -60,7 +67,7 @@ class ResultsTab:
         self.claims = add_html(name="claims")
 
     def connect(self) -> None:
-        outputs = [self.findings, self.claims, self.headline, *self.plots]
+        outputs = [self.findings, self.hardened, self.claims, self.headline, *self.plots]
         Channel("results", self.scheduler, self.draw, self.status, outputs, light=True)
 
     def draw(self, caller: Caller, message: Message) -> Events:
@@ -73,5 +80,5 @@ class ResultsTab:
             results.attackers(measured, attack, rule),
             *(results.costs(measured, task, attack, kind) for kind in paper.COSTS),
         ]
-        words = dict(zip((self.findings, self.claims), _words(), strict=True))
+        words = dict(zip((self.findings, self.hardened, self.claims), _words(), strict=True))
         yield words | {self.headline: results.headline(measured)} | dict(zip(self.plots, figures, strict=True))

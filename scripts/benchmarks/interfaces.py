@@ -106,7 +106,8 @@ def _on_page(page: Page, tab: str, case: Case) -> float:
     return seconds(page.evaluate, action[tab]) + seconds(finished, page)
 
 
-def every_interface(texts: list[str]) -> None:
+def every_interface(texts: list[str], only: str) -> None:
+    """Times the lines whose names hold `only`."""
     words = " ".join(texts).split()
     cases = [Case(task, words, length) for task in TASKS.values() for length in (SHORT, LONG)]
     larger = Case(TASKS["sst2"], words, SHORT, scale=10)
@@ -114,6 +115,8 @@ def every_interface(texts: list[str]) -> None:
         hwdemo.compare("a good warm-up", case.task.name, premise=case.premise)
 
     def line(name: str, time: Callable[[Case], float], scales: bool = True) -> list[str]:
+        if only not in name:
+            return []
         return [name, *(f"{time(case):.1f}" for case in cases), f"{time(larger):.1f}" if scales else ""]
 
     lines = [line("`compare`", _compare, False), line("`hwdemo attack`", _attack, False)]
@@ -125,4 +128,4 @@ def every_interface(texts: list[str]) -> None:
         lines += [line(f"Your data, {ROWS} row", partial(_on_page, page, "data"))]
         lines += [["Results", f"{_on_page(page, 'results', cases[0]):.1f}", *[""] * len(cases)]]
     head = ["", *(f"{case.task.title}, {case.length} words" for case in cases), "SST-2, ten times the rows"]
-    table("Seconds through each interface", head, lines)
+    table("Seconds through each interface", head, list(filter(None, lines)))

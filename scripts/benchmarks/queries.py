@@ -126,7 +126,7 @@ def agreement(engines: dict[str, Score], defended: Classifier, rows: Split) -> N
         low, high = wilson(shares.sum(), len(shares))
         return [model.precision, f"{shares.mean():.1%}", f"{low:.1%} to {high:.1%}"]
 
-    plain = Classifier(*checkpoint.load(SHIPPED / "sst2/reg_as"), "float32")
+    plain = Classifier(*checkpoint.load(SHIPPED / "sst2/reg_as"), "float32").placed()
     table(
         "REG+AS on validation rows, one draw each", ["", "accuracy", "95% interval"], map(accuracy, (defended, plain))
     )

@@ -23,8 +23,7 @@ from hwdemo.models.classifier import Classifier
 from hwdemo.models.fast import machine
 from hwdemo.models.inspection import look_inside
 from hwdemo.models.pieces import Pieces
-from hwdemo.models.rewriters import build_codes, encode_synonyms, substitute_randomly
-from hwdemo.models.wrappers import rewrite_input
+from hwdemo.models.rewriters import build_codes, sem, substitute_randomly
 from hwdemo.text.synonyms import nearest_synonyms
 
 TEXTS = ["the film was very good and the plot was great", "a dull film", "the plot was bad and very very dull"]
@@ -103,10 +102,10 @@ few_synonyms = patch("hwdemo.models.rewriters.nearest_synonyms", lambda word: SY
 
 @few_synonyms
 def test_sem_gives_a_cluster_its_most_frequent_word():
-    codes = build_codes([Input("good good good"), Input("Great great nice")])
+    codes = build_codes([Input("good good good"), Input("Great great nice")], "")
     assert codes == dict.fromkeys(["fine", "nice", "great", "grand"], "good")
     text = Input("A Grand, fine and nice film", "Great", hidden=((9, 13),))
-    rewritten = rewrite_input(text, lambda words, rng: encode_synonyms(words, codes, rng), None)
+    rewritten = sem(codes)(text, None)
     assert rewritten == Input("A Good, fine and good film", "Good", hidden=((8, 12),))
 
 

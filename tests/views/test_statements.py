@@ -9,10 +9,13 @@ import hwdemo
 from hwdemo.attacks import Lane, Plan
 from hwdemo.comparison import Options
 from hwdemo.comparison.running import empty_record
+from hwdemo.core import Target
+from hwdemo.core.diagnostics import Spread
 from hwdemo.text.english import is_unreadable
 from hwdemo.views import wording
 from hwdemo.views.charts import queries
 from hwdemo.views.conclusion import conclusion
+from hwdemo.views.lab_panels import hidden
 from hwdemo.web.examples import EXAMPLES
 
 TEXT = "a good and funny story"
@@ -101,3 +104,10 @@ def test_english_with_names_and_typos_is_not_and_a_premise_counts():
     assert not any(map(is_unreadable, [*english, *(text for texts in EXAMPLES.values() for text, _ in texts)]))
     comparison = hwdemo.compare("A dog runs.", "snli", models=["orig"], premise="一只狗在海滩上跑", budget=1)
     assert "read only English" in comparison.notes[0]
+
+
+@pytest.mark.parametrize(("words", "repeats"), [(0, 10), (9, 10), (15, 6), (60, 4)])
+def test_a_long_text_is_ranked_fewer_times(words, repeats):
+    ranking = tuple(Target(i, i + 1, "a", 0.0) for i in range(words))
+    unfinished, whole = (Spread("reg_as", "pwws", ranking, (ranking,) * n) for n in (repeats - 1, repeats))
+    assert f"of {repeats} times so far" in hidden(unfinished) and "so far" not in hidden(whole)

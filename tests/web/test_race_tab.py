@@ -135,6 +135,17 @@ def test_the_next_steps_lead_on_with_one_click(page):
     )
 
 
+def test_one_click_adds_the_hardened_model_which_shows_what_it_restored(page):
+    start(page, "A charmng film with a clever ending.", "TextBugger")
+    finish(page)
+    expect(page.locator("#race .hw-restored")).to_have_count(0)
+    press(page, "Add our hardened BERT")
+    expect(page.locator("#race [data-model=hardened] .hw-restored")).to_contain_text("charmng → charming")
+    finish(page)
+    expect(page.locator("#race .hw-name")).to_contain_text(["ORIG", "REG+AS", "Hardened ours, not the paper’s"])
+    expect(page.locator("#next")).not_to_contain_text("Add our")
+
+
 def test_ten_more_seeds_end_in_a_count_for_each_model(page):
     pick_models(page, "ORIG", "Noise")
     start(page, FIRST, "TextBugger")

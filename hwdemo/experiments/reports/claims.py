@@ -8,7 +8,8 @@ from hwdemo.experiments.reports.measured import DEFENDERS, Measured, difference
 from hwdemo.experiments.reports.paper import ATTACKS
 from hwdemo.experiments.summary import Estimate, estimate
 
-BASELINES = ("fgm", "mixup", "sem", "rse", "hiddencut")
+BASELINES = ("fgm", "mixup", "hiddencut")
+WORDNET_BASELINES = ("sem", "rse")  # they use the synonyms that the attacks use
 METHOD = (
     "A claim is reproduced when the paired 95% interval of every difference lies above zero, and contradicted when "
     "one lies below. Accuracies come from asking again about the final text; costs are paired over rows "
@@ -18,7 +19,8 @@ DIFFERENCES = (
     "Our set-up differs from the paper’s. We train small adapters for an epoch or less, where it fine-tunes every "
     "weight; we attack samples of rows; and our synonyms, similarity encoder and baselines are our own reading of it. "
     "On SST-2, REG and the baselines go on from ORIG for a seventh of the steps that AS and REG+AS get, which may "
-    "favour those two; SEM and RSE use the attacker’s own synonyms, which favours them. "
+    "favour those two. SEM and RSE use the attacker’s own WordNet synonyms, which favours them, so the claim about "
+    "baselines judges those two under TextFooler with held-out, counter-fitted synonyms. "
     "The paper gives one accuracy, presumably by OpenAttack’s rule that a flip must repeat once."
 )
 
@@ -43,12 +45,18 @@ def claims(measured: Measured) -> list[Claim]:
     baselines = [
         gain for d in DEFENDERS if d.model in BASELINES for gain in gains("reg_as", d.model, settings=d.settings)
     ]
+    ours, *theirs = (measured.find("sst2", m, "textfooler", wordnet=False) for m in ("reg_as", *WORDNET_BASELINES))
+    held_out = [difference(ours.scores(), cell.scores()) if ours and cell else None for cell in theirs]
     return [
         *(
             _judge(f"REG+AS withstands attack better than ORIG on {t.title}", gains("reg_as", "orig", name))
             for name, t in TASKS.items()
         ),
-        _judge("REG+AS withstands it better than each baseline on SST-2", baselines),
+        _judge("REG+AS withstands it better than each baseline on SST-2", baselines + held_out),
+        _judge(
+            "REG+AS beats SEM and RSE even when they know the attacker’s synonyms (our question, not the paper’s)",
+            [gain for model in WORDNET_BASELINES for gain in gains("reg_as", model)],
+        ),
         _judge("REG alone helps", gains("reg", "orig")),
         _judge("AS alone helps", gains("as", "orig")),
         _judge("Adding AS to REG helps further", gains("reg_as", "reg")),

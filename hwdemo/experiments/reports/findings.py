@@ -1,18 +1,19 @@
-"""The three findings that the Results tab opens with. Their answers and figures come from the stored results."""
+"""The findings that the Results tab opens with. Their answers and figures come from the stored results."""
 
 from collections.abc import Iterable
+from statistics import fmean
 
-from hwdemo.experiments.reports import lab
+from hwdemo.experiments.reports import hardened, lab
 from hwdemo.experiments.reports.measured import Measured, difference
 from hwdemo.experiments.reports.paper import ATTACKS
 from hwdemo.experiments.summary import Estimate
-from hwdemo.models import DEFENDED, PLAIN
+from hwdemo.models import DEFENDED, HARDENED, MODELS, PLAIN
 
 
 def findings(measured: Measured) -> dict[str, str]:
     """A heading for each, and its evidence."""
     plain, defended, noisy = (
-        [cell for attack in ATTACKS if (cell := measured.find("sst2", model, attack))]
+        [measured.lineup("sst2", attack)[MODELS[model].title] for attack in ATTACKS]
         for model in (PLAIN.name, *lab.PAIR)
     )
     gains, leads = (
@@ -34,7 +35,19 @@ def findings(measured: Measured) -> dict[str, str]:
             "Against the best of six attackers for each review, the defended BERT stays right on "
             f"{_span(line.accuracies[0] for line in worst)}."
         ),
+        "So what does work? Restoring words, in part.": _hardened(measured),
     }
+
+
+def _hardened(measured: Measured) -> str:
+    usual = (measured.lineup("sst2", attack)[HARDENED.title].result.accuracy() for attack in ATTACKS)
+    worst = hardened.lines(measured)[hardened.WORST]
+    ours, theirs = (100 * fmean(worst.scores[model.name].values()) for model in (HARDENED, DEFENDED))
+    return (
+        "Our hardened BERT, which is not the paper’s, undoes likely swaps and typos and has no randomness. It stays "
+        f"right on {_span(usual)}. Against the best attacker for each review it keeps {ours:.0f}%, and "
+        f"{DEFENDED.title} {theirs:.0f}%."
+    )
 
 
 def _answer(differences: list[Estimate], yes: str = "Yes.") -> str:

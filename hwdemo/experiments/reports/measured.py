@@ -57,6 +57,7 @@ class Cell:
 class Measured:
     def __init__(self, root: Path = SHIPPED) -> None:
         self.cells = [Cell(setup, outcomes) for setup, outcomes in read_all(root) if outcomes]
+        self._lineups: dict[tuple[object, ...], dict[str, Cell]] = {}
 
     def find(
         self, task: str, model: str, attack: str, settings: Settings | None = None, wordnet: bool = True, **others: Any
@@ -67,8 +68,18 @@ class Measured:
         fitting = (cell for cell in fitting if (cell.setup.options.get("synonyms", WORDNET) == WORDNET) == wordnet)
         return max(fitting, key=lambda cell: len(cell.outcomes), default=None)
 
+    def lineup(self, task: str, attack: str, models: Collection[str] = (), wordnet: bool = True) -> dict[str, Cell]:
+        """By title, the cells of these defenders, or of all that were measured, on the rows that they all have."""
+        if (key := (task, attack, tuple(models), wordnet)) not in self._lineups:
+            chosen = (d for d in DEFENDERS if d.model in models or not models)
+            cells = {d.title: cell for d in chosen if (cell := self.find(task, d.model, attack, d.settings, wordnet))}
+            rows = set.intersection(*(set(cell.outcomes) for cell in cells.values())) if cells else set()
+            self._lineups[key] = {title: cell.on(rows) for title, cell in cells.items()}
+        return self._lineups[key]
+
     def result(self, task: str, defender: Defender, attack: str) -> Result | None:
-        cell = self.find(task, defender.model, attack, defender.settings)
+        """On the same rows as every other defender's."""
+        cell = self.lineup(task, attack).get(defender.title)
         return cell.result if cell else None
 
     def accuracy(self, task: str, defender: Defender, attack: str, rule: str = "fresh_draws") -> Estimate | None:

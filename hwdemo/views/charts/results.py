@@ -11,7 +11,7 @@ from hwdemo.experiments.reports.measured import DEFENDERS, Measured
 from hwdemo.experiments.reports.paper import ATTACKS
 from hwdemo.experiments.results import CLEAN
 from hwdemo.experiments.summary import RULES, Estimate
-from hwdemo.models import DEFENDED, PLAIN, looks
+from hwdemo.models import DEFENDED, HARDENED, PLAIN, looks
 from hwdemo.views.charts.parts import Part, axes, figure, key_of, message, rows
 
 OURS = {"color": DEFENDED.colour, "size": 9, "symbol": "circle"}
@@ -26,8 +26,8 @@ Lines = Mapping[str, Sequence[Estimate | float | None]]  # a label -> its value 
 def headline(measured: Measured) -> go.Figure:
     attacks = {CLEAN: "no attack", **ATTACKS}
     traces: list[Part] = []
-    for model in (PLAIN.name, *lab.PAIR):
-        cells = [measured.find("sst2", model, attack) for attack in attacks]
+    for model in (PLAIN.name, *lab.PAIR, HARDENED.name):
+        cells = [measured.lineup("sst2", attack).get(looks(model).title) for attack in attacks]
         found = {row: cell.result.accuracy() for row, cell in enumerate(cells) if cell}
         traces.append(
             {
@@ -45,7 +45,12 @@ def headline(measured: Measured) -> go.Figure:
         )
     layout = axes(1, {"range": [0, 110], "visible": False}, rows(list(attacks.values())))
     return figure(
-        traces, layout, 66 * len(attacks), "Right answers in percent on SST-2’s film reviews.", key_of(traces), bottom=4
+        traces,
+        layout,
+        84 * len(attacks),
+        "Right answers in percent, on the same film reviews from SST-2.",
+        key_of(traces),
+        bottom=4,
     )
 
 

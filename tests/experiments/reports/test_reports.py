@@ -7,12 +7,13 @@ from pathlib import Path
 
 import doc_tables
 import pytest
+from results_csv import results_csv
 
 from hwdemo.attacks import ATTACKERS
 from hwdemo.cli.arguments import build_parser
 from hwdemo.core import TASKS
 from hwdemo.experiments import results
-from hwdemo.experiments.reports import claims, lab
+from hwdemo.experiments.reports import claims, hardened, lab
 from hwdemo.experiments.reports.measured import Measured
 from hwdemo.experiments.reports.paper import ATTACKS
 from hwdemo.experiments.results import Outcome, Setup
@@ -32,6 +33,7 @@ def test_the_docs_tables_are_those_of_the_committed_results():
     measured, texts = Measured(), [page.read_text() for page in PAGES]
     assert [doc_tables.refresh(text, measured) for text in texts] == texts, "Run python scripts/report.py"
     assert all(f"<!-- {name} -->" in "".join(texts) for name in doc_tables.BLOCKS)
+    assert results_csv(measured) == (ROOT / "docs/results.csv").read_text()
 
 
 def test_the_committed_results_are_those_of_the_shipped_checkpoints():
@@ -91,8 +93,38 @@ def test_a_claim_states_the_rows_that_both_models_have(tmp_path):
     assert "+50 points on 10 to 20 rows;" in claims.claims(Measured(tmp_path))[0].evidence
 
 
+def test_models_in_one_table_are_scored_on_the_same_rows(tmp_path):
+    store(tmp_path, "orig", [1, 0, 0, 0])
+    store(tmp_path, "reg_as", [1, 1, 1, 0])
+    store(tmp_path, "fgm", [1, 0])
+
+    def accuracies(*models):
+        return {title: c.result.fresh_draws for title, c in Measured(tmp_path).lineup("sst2", "pwws", models).items()}
+
+    assert accuracies() == {"ORIG": 50, "FGM": 50, "REG+AS": 100}
+    assert accuracies("orig", "reg_as") == {"ORIG": 25, "REG+AS": 75}
+
+
+def test_the_hardened_models_worst_case_takes_each_rows_best_attack(tmp_path):
+    store(tmp_path, "hardened", [0, 1, 1, 1, 1])
+    store(tmp_path, "hardened", [1, 0, 1, 1], "beam", "informed")
+    store(tmp_path, "orig", [0, 0, 0, 1, 1, 1])
+    worst = hardened.lines(Measured(tmp_path))[hardened.WORST]
+    assert (worst.accuracy("hardened").mean, worst.accuracy("orig").mean, worst.gain().n) == (50, 25, 4)
+
+
 def list_jobs(out, *options):
-    command = [sys.executable, ROOT / "scripts/reproduce.py", "--parts", "paper", "--list", "--out", out, *options]
+    command = [
+        sys.executable,
+        ROOT / "scripts/reproduce.py",
+        "--parts",
+        "paper",
+        "hardened",
+        "--list",
+        "--out",
+        out,
+        *options,
+    ]
     lines = subprocess.check_output(command, text=True).splitlines()
     return [build_parser().parse_args(shlex.split(line)[1:]) for line in lines]
 
@@ -108,9 +140,10 @@ def test_the_job_list_trains_what_the_shipped_cards_say(tmp_path):
 
 def test_the_full_grid_trains_and_evaluates_every_model_of_the_paper(tmp_path):
     jobs = list_jobs(tmp_path, "--full")
-    grid = {(task, model) for task in TASKS for model in MODELS if model != "noise"}
+    grid = {(task, model) for task in TASKS for model in MODELS if model not in ("noise", "hardened")}
+    grid.add(("sst2", "hardened"))
     assert {(job.task, job.model) for job in jobs if job.command == "train" and job.recipe == "paper"} == grid
-    assert {(job.task, *job.models) for job in jobs if job.command == "evaluate" and not job.limit} == grid
+    assert {(job.task, m) for job in jobs if job.command == "evaluate" and not job.limit for m in job.models} == grid
 
 
 def test_the_readmes_words_on_keeping_the_meaning_still_hold():
