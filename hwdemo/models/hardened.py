@@ -5,6 +5,7 @@ for synonyms or mistyped. The model reads the likeliest original. Nothing in pre
 """
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
@@ -37,6 +38,7 @@ COLLOCATION = 20  # a phrase that WordNet lists is so many times commoner than i
 MOST_MISTYPED = 2e-3  # a commoner word counts as this frequent, or `firm` would be a typo of `film`
 LONGEST_PHRASE = 4
 LEFT_ALONE = GRAMMAR_WORDS | NEGATIONS  # never swapped in training, and never the source or result of a swap
+BARE_NEGATION = re.compile("(ai|are|ca|could|did|do|does|had|has|have|is|must|need|should|was|were|wo|would)nt")
 
 # Training
 CLEAN_WEIGHT = 0.4
@@ -129,6 +131,8 @@ class Restoration:
 
     def _explain(self, span: str) -> tuple[float, str] | None:
         """How likely these words are as one unit, and how that unit reads."""
+        if BARE_NEGATION.fullmatch(span):  # the nearest word to `wasnt` is `want`, which would lose the negation
+            return MOST_MISTYPED, f"{span[:-1]}'t"
         parts, known = span.split(), self.frequencies
         options = [(known[span][1], span)] if span in known else []
         if len(parts) == 1:

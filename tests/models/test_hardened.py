@@ -43,7 +43,7 @@ def test_ordinary_text_is_left_nearly_unchanged(restoration):
         ("A charmng flim, with a cl3ver edning.", "A charming film, with a clever ending."),
         ("It is BO RING and not fu nny", "It is BORING and not funny"),
         ("a risible motion picture", "a funny movie"),
-        ("Tiresome, and too   drawn-out", "Boring, and too   long"),
+        ("It wasnt good, so  DONT go", "It wasn't good, so  DON'T go"),
     ],
 )
 def test_planted_typos_and_swaps_are_undone(restoration, edited, read):
