@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 
 from hwdemo.attacks import ATTACKS as ALL_ATTACKS
@@ -66,9 +66,9 @@ def _held_out(measured: Measured) -> str:
     return table([f"TextFooler, {len(held_out[PLAIN.title].outcomes)} rows", "WordNet", "held-out synonyms"], rows)
 
 
-def _hardened(names: Sequence[str], measured: Measured) -> str:
-    lines = hardened.lines(measured)
-    return table(hardened.HEAD, ([name, *lines[name].cells()] for name in names))
+def _hardened(measured: Measured, without: Collection[str] = ()) -> str:
+    lines = hardened.lines(measured).items()
+    return table(hardened.HEAD, ([name, *line.cells()] for name, line in lines if name not in without))
 
 
 def _other_rules(measured: Measured) -> str:
@@ -180,8 +180,8 @@ BLOCKS: dict[str, Callable[[Measured], str]] = {
     "headline": _headline,
     "accuracies": _accuracies,
     "held_out": _held_out,
-    "hardened": partial(_hardened, [*hardened.USUAL, *hardened.HARDER, hardened.WORST]),
-    "harder": partial(_hardened, [*hardened.HARDER, hardened.WORST]),
+    "hardened": lambda measured: f"{_hardened(measured)}\n{hardened.METHOD}\n",
+    "harder": partial(_hardened, without=hardened.USUAL),
     "rules": _other_rules,
     "costs": _costs,
     "claims": _claims,

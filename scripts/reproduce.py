@@ -81,13 +81,14 @@ class Grid:
     def hardened(self) -> Iterator[Job]:
         """Our own defence: the paper's attacks, stronger ones, held-out synonyms and an attacker who knows it."""
         rows = ATTACKED_ROWS["sst2"]
-        for model in ("orig", "hardened"):
+        for model in ("orig", "reg_as", "hardened"):
             yield from self._train("sst2", model)
         yield self._evaluate("sst2", ["hardened"], ["none"], CLEAN_ROWS)
         yield self._evaluate("sst2", ["hardened"], list(ATTACKS), MAIN_ROWS)
         yield self._evaluate("sst2", ["orig", "hardened"], ["beam"], rows)
         yield self._evaluate("sst2", ["orig", "hardened"], ["beam"], rows, "--edits", "meaning")
-        yield self._evaluate("sst2", ["hardened"], ["beam"], INFORMED_ROWS, "--attackers", "informed")
+        yield self._evaluate("sst2", ["hardened"], ["beam", "textbugger"], INFORMED_ROWS, "--attackers", "informed")
+        yield self._evaluate("sst2", ["reg_as"], ["beam"], INFORMED_ROWS, "--attackers", "averaging")
         if self.synonyms:
             yield self._evaluate("sst2", ["orig", "hardened"], ["textfooler"], rows, "--synonyms", str(self.synonyms))
 

@@ -165,9 +165,8 @@ class AdversarialObjective(Objective):
         # One backward pass serves twice: it ranks the edits, and gives the clean loss's gradient for the weights.
         weights = [weight for weight in bert.parameters() if weight.requires_grad]
         pull, *gradients = torch.autograd.grad(clean_loss, [embedded, *weights], allow_unused=True)
-        linear = sum(
-            (w * gradient).sum() for w, gradient in zip(weights, gradients, strict=True) if gradient is not None
-        )
+        used = [(weight, gradient) for weight, gradient in zip(weights, gradients, strict=True) if gradient is not None]
+        linear = torch.stack([(weight * gradient).sum() for weight, gradient in used]).sum()
         clean_loss = clean_loss.detach() + (linear - linear.detach())
 
         edited = self.batch(self.edit(texts, batch, pull, rng), rng)

@@ -15,19 +15,19 @@ HEAD = ["attack", "rows", *(model.title for model in MODELS), f"{HARDENED.title}
 USUAL: dict[str, dict[str, Any]] = {"no attack": {"attack": CLEAN}} | {
     title: {"attack": attack} for attack, title in paper.ATTACKS.items()
 }
-BEAM, HELD_OUT, INFORMED = "Beam", "TextFooler, with held-out synonyms", "Beam, knowing the restoration"
+HELD_OUT, KNOWING, WORST = "TextFooler, with held-out synonyms", "Beam, knowing the defence", "worst case"
 HARDER: dict[str, dict[str, Any]] = {
-    BEAM: {"attack": "beam"},
+    "Beam": {"attack": "beam"},
     "Beam, keeping the meaning": {"attack": "beam", "edits": "meaning"},
     HELD_OUT: {"attack": "textfooler", "wordnet": False},
-    INFORMED: {"attack": "beam", "attacker": "informed"},
 }
-WORST = "worst case"
+WHO_KNOWS = {PLAIN.name: "standard", DEFENDED.name: "averaging", HARDENED.name: "informed"}
 METHOD = (
-    "Accuracy in percent on SST-2’s test rows, with 95% intervals. Edits are the paper’s unless the line says "
-    "otherwise. The held-out synonyms are counter-fitted vectors’ neighbours, which no model has seen. The worst case "
-    "takes, for each row, the most harmful of all the attacks and attackers that were run on the model with the "
-    "paper’s edits and WordNet."
+    "Accuracy in percent on SST-2’s test rows, with 95% intervals; a dash was not measured. Edits are the paper’s "
+    "unless the line says otherwise. The held-out synonyms are counter-fitted neighbours, which no model has seen. "
+    "An attacker who knows the defence averages REG+AS’s answers, and picks edits that the hardened model misreads. "
+    "The worst case takes, for each row, the most harmful of all the attacks and attackers that were run on the "
+    "model with the paper’s edits and WordNet."
 )
 
 
@@ -38,8 +38,9 @@ class Line:
     def accuracy(self, model: str) -> Estimate | None:
         return accuracy(list(self.scores[model].values())) if model in self.scores else None
 
-    def gain(self, over: str = PLAIN.name) -> Estimate | None:
-        return difference(self.scores[HARDENED.name], self.scores[over]) if over in self.scores else None
+    def gain(self) -> Estimate | None:
+        """The hardened model's, over ORIG."""
+        return difference(self.scores[HARDENED.name], self.scores[PLAIN.name]) if PLAIN.name in self.scores else None
 
     def cells(self) -> list[str]:
         """Under HEAD, after the line's name."""
@@ -57,6 +58,8 @@ def lines(measured: Measured) -> dict[str, Line]:
         name: {m.name: cell.scores() for m in MODELS if (cell := measured.find("sst2", m.name, **options))}
         for name, options in (USUAL | HARDER).items()
     }
+    knowing = {model: measured.find("sst2", model, "beam", attacker=name) for model, name in WHO_KNOWS.items()}
+    found[KNOWING] = {model: cell.scores() for model, cell in knowing.items() if cell}
     found[WORST] = {m.name: _worst(cells) for m in MODELS if (cells := _every_attack(measured, m.name))}
     return {name: _on_same_rows(scores) for name, scores in found.items() if HARDENED.name in scores}
 
