@@ -7,8 +7,7 @@ from more_itertools import unique_everseen
 
 from hwdemo.attacks.constraints import Constraint
 from hwdemo.attacks.moves import Moves
-from hwdemo.core import apply_edits
-from hwdemo.core.model import Restore
+from hwdemo.core.model import Restore, read_restored
 from hwdemo.text.slips import LONGEST, every_slip
 from hwdemo.text.typos import is_readable_typo
 
@@ -22,7 +21,7 @@ class Survives(Constraint):
     restore: Restore
 
     def read(self, key: str) -> str:
-        return apply_edits(key, self.restore(key))
+        return read_restored(key, self.restore)
 
     def allows(self, moves: Moves, index: int, key: str) -> bool:
         return self.read(key) != self.read(moves.original[index])

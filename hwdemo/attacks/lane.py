@@ -1,7 +1,7 @@
 """One attack on one model, from the model's first answer to the verdict."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,11 +11,11 @@ from hwdemo.attacks.perturbation import measure
 from hwdemo.attacks.plan import Plan
 from hwdemo.attacks.registry import ATTACKS
 from hwdemo.attacks.victim import Stopped
-from hwdemo.core import Input, Model, Run, Stop, apply_edits
+from hwdemo.core import Edit, Input, Model, Run, Step, Stop, apply_edits
 from hwdemo.core.cancel import Cancelled, interruptible
 from hwdemo.core.draws import Stream, ask_repeatedly, is_wrong, sum_up, wilson
 from hwdemo.core.errors import TooLong
-from hwdemo.core.model import restorer
+from hwdemo.core.model import Restore, read_restored, restorer
 from hwdemo.core.record import Verdict, standing_edits
 
 
@@ -25,6 +25,14 @@ def judge(wrong: int, draws: int, random: bool) -> Verdict:
         return "fooled" if wrong else "held"
     low, high = wilson(wrong, draws)
     return "fooled" if low > 0.5 else "held" if high < 0.5 else "unstable"
+
+
+def _undone(text: str, steps: Sequence[Step], restore: Restore) -> tuple[Edit, ...]:
+    changes = dict.fromkeys(change for step in steps for change in step.changes)
+    tried = (Edit(c.start, c.end, text[c.start : c.end], c.after) for c in changes if c.after)
+    return tuple(
+        e for e in tried if e.after != e.before and read_restored(e.after, restore) == read_restored(e.before, restore)
+    )
 
 
 class Lane:
@@ -88,8 +96,10 @@ class Lane:
             draws=len(fresh),
             perturbation=measure(plan.text, final.edits, plan.helpers),
             meaning_kept=keeps_meaning(plan.text, final.edits, plan.helpers),
-            restored=tuple(restore(final.final_text)) if (restore := restorer(self._model)) else None,
         )
+        if restore := restorer(self._model):
+            undone = _undone(plan.text, final.steps, restore)
+            self._run = replace(self._run, restored=tuple(restore(final.final_text)), undone=undone)
         self._seconds += time.perf_counter() - self._resumed
         return self.snapshot()
 

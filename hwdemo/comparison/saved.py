@@ -85,7 +85,7 @@ def _check_run(text: str, run: Run) -> None:
         _require(shares and known and _within(shares.values(), 0, 1), "an answer lacks its probabilities")
 
     words = [(t.start, t.end, t.word) for t in run.ranking] + [
-        (e.start, e.end, e.before) for e in run.edits + run.history
+        (e.start, e.end, e.before) for e in run.edits + run.history + run.undone
     ]
     spans = [(s.start, s.end) for s in run.steps if s.kind != "check"] + [word[:2] for word in words]
     spans += [(change.start, change.end) for step in run.steps for change in step.changes]

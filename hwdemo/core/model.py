@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.random import Generator
 
-from hwdemo.core.record import Edit
+from hwdemo.core.record import Edit, apply_edits
 
 MASK = "[MASK]"
 
@@ -78,3 +78,7 @@ class Model(Protocol):
 def restorer(model: object) -> Restore | None:
     """A model that restores words before it reads them says so with an attribute `restore`."""
     return getattr(model, "restore", None)
+
+
+def read_restored(text: str, restore: Restore) -> str:
+    return apply_edits(text, restore(text)).lower()

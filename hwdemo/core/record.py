@@ -102,6 +102,7 @@ class Run:
     meaning_kept: bool | None = None  # whether the final text passes the entailment check
     source_held: bool = False  # `transfer` found no text that fools ORIG, so it had none to submit
     restored: tuple[Edit, ...] | None = None  # in the final text, by a model that restores words before it reads
+    undone: tuple[Edit, ...] = ()  # the edits that the attack tried, and that such a model read as the word itself
 
     def undecided(self, targets: int) -> Undecided | None:
         """Why the verdict would credit the model for an attack that did not run its course."""
@@ -162,8 +163,11 @@ class Comparison:
 
 
 def _without_unused(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-    unused = (("also", ()), ("history", ()), ("article", False), ("source_held", False), ("restored", None))
-    return dict(field for field in fields if field not in unused)
+    """`restored` can be empty, for a model that found nothing to restore."""
+    optional = ("also", "history", "article", "source_held", "undone")
+    return {
+        name: value for name, value in fields if (value or name not in optional) and (name, value) != ("restored", None)
+    }
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:

@@ -26,7 +26,7 @@ DEFENDED = _defended(
 HARDENED = BertEntry(
     "hardened",
     "Hardened",
-    "#4A2478",
+    "#6B2FB3",
     "ours, not the paper’s",
     phrase="our hardened BERT",
     objective=lazy("hwdemo.models.hardened:AdversarialObjective"),

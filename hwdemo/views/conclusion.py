@@ -31,7 +31,8 @@ def _clause(kind: str, runs: Sequence[Run], models: int, winner: Run | None) -> 
     first, *others = runs
     if others:
         everyone = len(runs) == models and ("both" if models == 2 else "all")
-        return f"{everyone or listed([looks(run.model).in_prose for run in runs])} {OUTCOMES[kind].plural}"
+        names = ["it" if run is winner else looks(run.model).in_prose for run in runs]
+        return f"{everyone or listed(names)} {OUTCOMES[kind].plural}"
     cost = f" with {count(changed_words(first), 'word')} in {count(_queries(first), 'query', 'queries')}"
     subject = "it" if first is winner else looks(first.model).in_prose
     return f"{subject} {OUTCOMES[kind].singular}{cost if kind == 'fooled' else ''}"

@@ -9,6 +9,7 @@ from hwdemo.core import TASKS, Comparison, Run
 from hwdemo.models import looks
 
 ENDINGS = {"budget": "the budget ran out", "length": "the text grew too long for the model"}
+UNDONE_SHOWN = 3
 QUOTED = 48  # characters of a text, in a caption
 
 
@@ -153,8 +154,12 @@ def restored(run: Run) -> str:
     """Empty for a model that restores nothing."""
     if run.restored is None:
         return ""
-    pairs = dict.fromkeys(f"{edit.before} → {edit.after}" for edit in run.restored)
-    return f"Restored before reading: {', '.join(pairs) or 'no word'}."
+    tried = ", ".join(f"{edit.after} → {edit.before}" for edit in run.undone[:UNDONE_SHOWN])
+    ending = ", …" if run.undone[UNDONE_SHOWN:] else "."
+    final = ", ".join(dict.fromkeys(f"{edit.before} → {edit.after}" for edit in run.restored))
+    sentences = [f"It undid {count(len(run.undone), 'edit')} that the attack tried: {tried}{ending}"] if tried else []
+    sentences += [f"In the final text it reads {final}."] if final else []
+    return " ".join(sentences) or "It restored no word."
 
 
 def asked_again(wrong: int, draws: int) -> str:

@@ -141,13 +141,14 @@ def test_the_restoration_is_saved_whole(train, tiny_base, monkeypatch):
         hwdemo.predict(texts, model="hardened", checkpoints="moved")
 
 
-def test_the_shipped_model_is_not_random_and_its_record_names_what_it_restored(tmp_path):
+def test_the_shipped_model_is_not_random_and_its_record_names_what_it_restored(restoration, tmp_path):
     text = "A charmng film with a clever ending."
     assert hwdemo.predict([text], model="hardened") == hwdemo.predict([text.replace("mng", "ming")], model="hardened")
     comparison = hwdemo.compare(text, attack="textbugger", models=["orig", "hardened"])
     plain, ours = comparison.runs
     assert plain.restored is None and "restored" not in comparison.to_dict()["runs"][0]
     assert ours.draws == 1 and ("charmng", "charming") in [(edit.before, edit.after) for edit in ours.restored]
+    assert ours.undone and all(restoration(Input(e.after)) == restoration(Input(e.before)) for e in ours.undone)
     comparison.save(tmp_path / "run.json")
     assert hwdemo.load(tmp_path / "run.json") == comparison
 

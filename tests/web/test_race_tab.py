@@ -142,6 +142,7 @@ def test_one_click_adds_the_hardened_model_which_shows_what_it_restored(page):
     press(page, "Add our hardened BERT")
     expect(page.locator("#race [data-model=hardened] .hw-restored")).to_contain_text("charmng → charming")
     finish(page)
+    expect(page.locator("#race .hw-restored")).to_contain_text("edits that the attack tried")
     expect(page.locator("#race .hw-name")).to_contain_text(["ORIG", "REG+AS", "Hardened ours, not the paper’s"])
     expect(page.locator("#next")).not_to_contain_text("Add our")
 

@@ -19,7 +19,7 @@ DIFFERENCES = (
     "Our set-up differs from the paper’s. We train small adapters for an epoch or less, where it fine-tunes every "
     "weight; we attack samples of rows; and our synonyms, similarity encoder and baselines are our own reading of it. "
     "On SST-2, REG and the baselines go on from ORIG for a seventh of the steps that AS and REG+AS get, which may "
-    "favour those two. SEM and RSE use the attacker’s own WordNet synonyms, which favours them, so the claim about "
+    "favour those two. SEM and RSE use the attacker’s own WordNet synonyms, which may favour them, so the claim about "
     "baselines judges those two under TextFooler with held-out, counter-fitted synonyms. "
     "The paper gives one accuracy, presumably by OpenAttack’s rule that a flip must repeat once."
 )

@@ -161,3 +161,11 @@ def test_the_readmes_words_on_keeping_the_meaning_still_hold():
         37,
     ]
     assert min(gain(attack, "meaning") for attack in ("textbugger", "beam")) > 30
+
+
+def test_the_words_on_the_hardened_model_still_hold():
+    lines = hardened.lines(Measured())
+    gains = {name: line.gain() for name, line in lines.items()}
+    assert round(gains["no attack"].mean) == -1 and all(gains[title].interval[0] > 25 for title in ATTACKS.values())
+    assert gains[hardened.HELD_OUT].interval[0] < 0 < gains[hardened.HELD_OUT].mean
+    assert gains[hardened.WORST].interval[0] > 0 and gains[hardened.KNOWING].mean < gains["Beam"].mean / 2
