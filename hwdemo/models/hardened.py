@@ -9,7 +9,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, groupby
 
 import numpy as np
 import torch
@@ -177,23 +177,30 @@ class AdversarialObjective(Objective):
     @torch.no_grad()
     def edit(self, texts: Sequence[Input], batch: Batch, pull: Tensor, rng: Generator) -> list[Input]:
         """Make the edits that raise the loss most, to first order. `pull` is its gradient at each piece."""
-        embeddings, edited = self.network.bert.words.weight, []
+        edited = []
         for text, own_pull in zip(texts, pull.float().split(batch.lengths), strict=True):
-            restored, premise, gains = self.rewrite.restore(text.text), self.rewrite(text).premise, {}
-            for word in split_words(text.text):
-                if not (others := self._candidates(word, rng)):
-                    continue
+            gains = self._gains(text, batch, own_pull, rng)
+            best = [max(own, key=gains.__getitem__) for _, own in groupby(gains, lambda edit: edit.start)]
+            count = math.ceil(rng.uniform(*EDITED_SHARE) * len(best))
+            edits = sorted(best, key=gains.__getitem__, reverse=True)[:count]
+            edited.append(self.pieces.cut(text._replace(text=apply_edits(text.text, edits))))
+        return edited
+
+    def _gains(self, text: Input, batch: Batch, pull: Tensor, rng: Generator) -> dict[Edit, float]:
+        """For each candidate: the change in its word's mean embedding, times the gradient at that word."""
+        embeddings = self.network.bert.words.weight
+        restored, premise = self.rewrite.restore(text.text), self.rewrite(text).premise
+        edits, gains = [], []
+        for word in split_words(text.text):
+            if others := self._candidates(word, rng):
                 before = apply_edits(text.text[: word.start], [edit for edit in restored if edit.end <= word.start])
                 start = len(self.pieces.encode(Input(before, premise))) - 1
                 readings = [self.read(key) for key in (word.key, *others)]
                 starts = np.array([0, *accumulate(map(len, readings[:-1]))])
                 means = F.embedding_bag(batch.upload(np.concatenate(readings)), embeddings, batch.upload(starts))
-                gain = (means[1:] - means[0]) @ own_pull[start : start + len(readings[0])].sum(dim=0)
-                gains[Edit(*word, others[int(gain.argmax())])] = float(gain.max())
-            count = math.ceil(rng.uniform(*EDITED_SHARE) * len(gains))
-            edits = sorted(gains, key=gains.__getitem__, reverse=True)[:count]
-            edited.append(self.pieces.cut(text._replace(text=apply_edits(text.text, edits))))
-        return edited
+                gains.append((means[1:] - means[0]) @ pull[start : start + len(readings[0])].sum(dim=0))
+                edits += [Edit(*word, other) for other in others]
+        return dict(zip(edits, torch.cat(gains).tolist(), strict=True)) if edits else {}
 
     def _candidates(self, word: Word, rng: Generator) -> list[str]:
         """A random few of the edits that restoration does not undo."""

@@ -85,9 +85,10 @@ def test_two_processes_give_the_results_of_one(evaluate):
     assert len(list(Path("shared").glob("*/*/textbugger*/rows-*"))) == 2
 
 
-def test_two_processes_train_one_checkpoint(train, tiny_base):
-    two_processes("train.py", "--base", tiny_base, "--data", "data", "--model", "orig", "--epochs", "40")
-    card = read_card(Path("runs/1/sst2/orig"))
+@pytest.mark.parametrize("model", ["orig", "hardened"])
+def test_two_processes_train_one_checkpoint(train, tiny_base, model):
+    two_processes("train.py", "--base", tiny_base, "--data", "data", "--model", model, "--epochs", "40")
+    card = read_card(Path("runs/1/sst2", model))
     assert card.training["processes"] == 2 and card.accuracy["test"]["percent"] > 90 and not Path("runs/2").exists()
 
 

@@ -179,7 +179,8 @@ def test_every_tab_works_by_keyboard_with_no_serious_fault(visit, address, schem
     expect(page.locator("#start")).to_be_focused()
     page.keyboard.press("Enter")
     finish(page)
-    ink = page.locator("#queries .xtick text").first.evaluate("text => getComputedStyle(text).fill")
+    fill = "(text = document.querySelector('#queries .xtick text')) => text && getComputedStyle(text).fill"
+    ink = page.wait_for_function(f"() => ({fill})()").json_value()  # in one step, since a redraw replaces the element
     assert (int(ink.removeprefix("rgb(").split(",")[0]) > 200) == (scheme == "dark")
     open_more(page)
     press(page, "Edit it yourself")
