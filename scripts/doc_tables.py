@@ -68,7 +68,7 @@ def _held_out(measured: Measured) -> str:
 
 def _hardened(measured: Measured, without: Collection[str] = ()) -> str:
     lines = hardened.lines(measured).items()
-    return table(hardened.HEAD, ([name, *line.cells()] for name, line in lines if name not in without))
+    return table(hardened.HEAD, ([name, *line.columns()] for name, line in lines if name not in without))
 
 
 def _other_rules(measured: Measured) -> str:

@@ -53,7 +53,7 @@ def line(model: str, cells: list[tuple[Cell, Cell]]) -> list[str]:
 
 def main(data: Path | None, synonyms: Path | None, out: Path) -> None:
     cells = [cell for cell in Measured().cells if cell.setup.task == TASK.name]
-    cells = [cell for cell in cells if synonyms or cell.setup.options.get("synonyms", WORDNET) == WORDNET]
+    cells = [cell for cell in cells if synonyms or cell.uses_wordnet]
     rows = load_splits(TASK, data, "test")["test"]
     measure(cells, rows, synonyms, out, ROWS)
     both = paired(cells, out, rows.sample(ROWS))

@@ -18,7 +18,7 @@ def _columns(name: str, found: Estimate | None) -> dict[str, float | None]:
 
 def _line(cell: Cell) -> dict[str, object]:
     setup, result = cell.setup, cell.result
-    probe, wordnet = setup.options.get("probe", "unk"), setup.options.get("synonyms", WORDNET) == WORDNET
+    probe, wordnet = setup.options.get("probe", "unk"), cell.uses_wordnet
     as_in_paper = (setup.attacker, result.edits, probe, wordnet) == ("standard", "paper", "unk", True)
     line: dict[str, object] = {name: getattr(setup, name) for name in ("task", "model", "attack", "attacker")}
     line |= {"edits": result.edits, "probe": probe, "synonyms": WORDNET if wordnet else "counter-fitted"}

@@ -26,7 +26,7 @@ def _words() -> tuple[str, str, str]:
     items = "".join(f"<h2>{heading}</h2><p>{evidence}</p>" for heading, evidence in findings(_measured()).items())
     rows = ([found.claim, f"<b>{found.verdict}</b>", found.evidence] for found in claims.claims(_measured()))
     table = markup.table(["The paper’s claim", "Our verdict", "Difference"], rows)
-    lines = ([name, *line.cells()] for name, line in hardened.lines(_measured()).items())
+    lines = ([name, *line.columns()] for name, line in hardened.lines(_measured()).items())
     ours = f"<h2>Our hardened model, which is not in the paper</h2>{markup.table(hardened.HEAD, lines)}"
     return (
         items,

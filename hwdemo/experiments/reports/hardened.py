@@ -42,8 +42,8 @@ class Line:
         """The hardened model's, over ORIG."""
         return difference(self.scores[HARDENED.name], self.scores[PLAIN.name]) if PLAIN.name in self.scores else None
 
-    def cells(self) -> list[str]:
-        """Under HEAD, after the line's name."""
+    def columns(self) -> list[str]:
+        """The text under HEAD, after the line's name."""
         accuracies, gain = [self.accuracy(model.name) for model in MODELS], self.gain()
         rows = f"{len(self.scores[HARDENED.name]):,}"
         return [

@@ -47,6 +47,10 @@ class Cell:
     def result(self) -> Result:
         return summarise(self.setup, self.outcomes.values())
 
+    @property
+    def uses_wordnet(self) -> bool:
+        return self.setup.options.get("synonyms", WORDNET) == WORDNET
+
     def on(self, rows: Collection[int]) -> "Cell":
         return Cell(self.setup, {row: self.outcomes[row] for row in rows})
 
@@ -65,7 +69,7 @@ class Measured:
         """Other options have their defaults. Of several cells that fit, the one with most rows: none are pooled."""
         wanted = _DEFAULTS | {"task": task, "model": model, "attack": attack, "settings": settings or {}} | others
         fitting = (cell for cell in self.cells if wanted.items() <= (_DEFAULTS | cell.setup.flat()).items())
-        fitting = (cell for cell in fitting if (cell.setup.options.get("synonyms", WORDNET) == WORDNET) == wordnet)
+        fitting = (cell for cell in fitting if cell.uses_wordnet == wordnet)
         return max(fitting, key=lambda cell: len(cell.outcomes), default=None)
 
     def lineup(self, task: str, attack: str, models: Collection[str] = (), wordnet: bool = True) -> dict[str, Cell]:
