@@ -95,6 +95,20 @@ def test_on_a_slow_link_an_example_and_then_attack_runs_that_example(page):
     expect(page.locator("#race .hw-caption")).to_contain_text(EXAMPLES["sst2"][1][0][:40])
 
 
+@pytest.mark.parametrize("late", ["during the run", "after the run"])
+def test_a_request_that_a_newer_one_overtakes_does_not_replace_it(page, slow_batches, late):
+    held = []
+    page.route("**/queue/join*", lambda route: held.append(route), times=1)
+    page.reload()  # which asks for the last run again
+    page.wait_for_function("document.documentElement.dataset.busy == 'true'")
+    start(page, OWN, "PWWS")
+    expect(page.locator("#race .hw-stage" if late == "during the run" else "#race .hw-verdict").first).to_be_visible()
+    held[0].continue_()
+    settled(page)
+    expect(page.locator("#race .hw-caption")).to_contain_text(OWN)
+    assert counters(page) == [run.queries for run in hwdemo.compare(OWN, attack="pwws").runs]
+
+
 @pytest.mark.parametrize("mishap", ["reload", "offline", "restart"])
 def test_the_text_options_run_and_view_survive(visit, mishap):
     with serving() as (address, _):

@@ -114,13 +114,18 @@ hw.reset = () => {
 // Requests
 
 hw.channel = (name, props, watch, send) => {
-  hw.channels[name] = { send, open: 0 };
-  watch("value", () => props.value && hw.receive(JSON.parse(props.value)));
+  hw.channels[name] = { send, open: 0, sent: 0 };
+  watch("value", () => {
+    if (!props.value) return;
+    const parcel = JSON.parse(props.value);
+    if (parcel.order < hw.channels[name].sent) delete parcel.frames; // they would play over the newer request
+    hw.receive(parcel);
+  });
 };
 
 hw.ask = (name, extra = {}) => {
   const channel = hw.channels[name];
-  channel.message = { form: structuredClone(hw.state.form), ...extra };
+  channel.message = { form: structuredClone(hw.state.form), order: ++channel.sent, ...extra };
   channel.open += 1;
   channel.send();
   hw.store();
@@ -154,7 +159,8 @@ hw.check = () => {
     ([name, { open, message }]) => open && message.action !== "show" && (name === "rows" || !old.has(name)),
   );
   Object.assign(root.dataset, { old: [...old].join(" "), running: running.map(([name]) => name).join(" ") });
-  root.dataset.busy = Object.values(hw.channels).some(({ open }) => open);
+  const arriving = !hw.channels.race?.sent;
+  root.dataset.busy = arriving || Object.values(hw.channels).some(({ open }) => open);
   root.classList.toggle("hw-stoppable", running.some(([name]) => hw.onThisTab().includes(name)));
   root.dataset.tab = view.tab ?? "race";
   root.classList.toggle("hw-no-examples", !hw.tasks[form.task].examples.length);
