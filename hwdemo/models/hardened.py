@@ -37,6 +37,7 @@ RARE_WORD, RARE_PHRASE = 3e-7, 1e-8  # the frequency of one that only WordNet kn
 COLLOCATION = 20  # a phrase that WordNet lists is so many times commoner than its words meeting by chance
 MOST_MISTYPED = 2e-3  # a commoner word counts as this frequent, or `firm` would be a typo of `film`
 LONGEST_PHRASE = 4
+NAME_SHARE, NAME_COUNT = 0.75, 3  # a name has a capital this often, and at least so many times
 LEFT_ALONE = GRAMMAR_WORDS | NEGATIONS  # never swapped in training, and never the source or result of a swap
 BARE_NEGATION = re.compile("(ai|are|ca|could|did|do|does|had|has|have|is|must|need|should|was|were|wo|would)nt")
 
@@ -49,7 +50,8 @@ SIMILAR, TYPOS = 2, 3  # further candidates
 
 def count_words(rows: Iterable[Input], base: str) -> Codes:
     """The tables of `Restoration`, from the training rows, the base model's vocabulary and WordNet."""
-    texts = [[word.key for word in split_words(text)] for row in rows for text in (row.premise or "", row.text)]
+    split = [split_words(text) for row in rows for text in (row.premise or "", row.text)]
+    texts, kept = [[word.key for word in words] for words in split], LEFT_ALONE | _names(split)
     counts = Counter(word for text in texts for word in text)
     total = counts.total() + GENERAL_WORDS
     vocabulary = fetch("AutoTokenizer", base).get_vocab()
@@ -63,7 +65,7 @@ def count_words(rows: Iterable[Input], base: str) -> Codes:
     for source in sorted(written.keys() - LEFT_ALONE):
         others = [" ".join(word.key for word in split_words(other)) for other in every_synonym(source)]
         for other in others:
-            if other != source and other not in LEFT_ALONE and other.count(" ") < LONGEST_PHRASE:
+            if other != source and other not in kept and other.count(" ") < LONGEST_PHRASE:
                 swapped[other][source] = SWAP_ODDS * written[source] / len(others)
     sizes = range(2, LONGEST_PHRASE + 1)
     phrases = (" ".join(text[i : i + n]) for text in texts for n in sizes for i in range(len(text) - n + 1))
@@ -88,6 +90,13 @@ def count_words(rows: Iterable[Input], base: str) -> Codes:
         if " " not in word or word in swaps
     }
     return {"frequencies": frequencies, "swaps": swaps, "typo_odds": TYPO_ODDS}
+
+
+def _names(texts: Sequence[Sequence[Word]]) -> set[str]:
+    """Words that mostly have a capital inside a text. They are not taken for swaps: `Taiwan` must not read `China`."""
+    inside = [word for words in texts for word in words[1:]]
+    counts, capitals = Counter(word.key for word in inside), Counter(w.key for w in inside if w.text[0].isupper())
+    return {word for word, count in capitals.items() if count >= max(NAME_COUNT, NAME_SHARE * counts[word])}
 
 
 class Restoration:

@@ -87,6 +87,14 @@ def test_the_training_rows_decide_which_word_is_the_swap(tiny_base):
         assert restoration.swaps.get(common) in (None, "film") and rare in restoration.swaps
 
 
+def test_a_name_is_not_taken_for_a_swap(tiny_base):
+    def read(word):
+        rows = [Input("in china")] * 5000 + [Input(f"in {word}")] * 5
+        return Restoration(count_words(rows, tiny_base))(Input(word)).text
+
+    assert (read("Taiwan"), read("taiwan")) == ("Taiwan", "china")
+
+
 @pytest.fixture
 def objective(tiny, tiny_base):
     model, pieces, card = tiny("hardened")
