@@ -19,12 +19,12 @@ OTHER_MODELS = ("as", "reg", "sem", "rse", "hiddencut", "fgm", "mixup")
 FROM_ORIG = ("reg", "as", "reg_as", "hardened")  # at full size; at the shipped size, every other model starts from ORIG
 STEPS = {  # where a shipped checkpoint took less than an epoch
     "sst2": dict.fromkeys(("reg", "sem", "rse", "hiddencut", "fgm", "mixup"), 300),
-    "ag_news": {"orig": 400, "reg_as": 100},
-    "snli": {"orig": 1100, "reg_as": 700},
+    "ag_news": {"orig": 400, "reg_as": 100, "hardened": 350},
+    "snli": {"orig": 1100, "reg_as": 700, "hardened": 900},
 }
 CLEAN_ROWS = 2000
 ATTACKED_ROWS = {"sst2": 200, "ag_news": 100, "snli": 200}
-MAIN_ROWS = 500  # for ORIG and REG+AS on SST-2
+MAIN_ROWS = 500  # for ORIG, REG+AS and the hardened model on SST-2
 LAB_ROWS = {"textfooler": 200, "textbugger": 100, "pwws": 100}
 
 LAB_ATTACKERS = ("standard", "averaging", "confirming", "transfer", "random_order", "nagging")
@@ -61,12 +61,7 @@ class Grid:
         """Tables 1 to 3. At the shipped size, only SST-2 has the ablations and baselines."""
         for task in TASKS:
             for model in DEFAULT_MODELS + OTHER_MODELS if self.full or task == "sst2" else DEFAULT_MODELS:
-                rows = MAIN_ROWS if task == "sst2" and model in DEFAULT_MODELS else ATTACKED_ROWS[task]
-                yield from self._train(task, model)
-                for variant in [[], ["--set", "cut=true"]] if model == "hiddencut" else [[]]:
-                    draws = [] if self.full or task == "sst2" else ["--draws", "1"]
-                    yield self._evaluate(task, [model], ["none"], CLEAN_ROWS, *variant, *draws)
-                    yield self._evaluate(task, [model], list(ATTACKS), rows, *variant)
+                yield from self._table_line(task, model)
         if self.synonyms:  # these two use WordNet themselves
             held_out = ["--synonyms", str(self.synonyms)]
             yield self._evaluate("sst2", ["sem", "rse"], ["textfooler"], ATTACKED_ROWS["sst2"], *held_out)
@@ -80,17 +75,26 @@ class Grid:
 
     def hardened(self) -> Iterator[Job]:
         """Our own defence: the paper's attacks, stronger ones, held-out synonyms and an attacker who knows it."""
+        for task in TASKS:
+            yield from self._train(task, "orig")
+            yield from self._table_line(task, "hardened")
+        yield from self._train("sst2", "reg_as")
         rows = ATTACKED_ROWS["sst2"]
-        for model in ("orig", "reg_as", "hardened"):
-            yield from self._train("sst2", model)
-        yield self._evaluate("sst2", ["hardened"], ["none"], CLEAN_ROWS)
-        yield self._evaluate("sst2", ["hardened"], list(ATTACKS), MAIN_ROWS)
         yield self._evaluate("sst2", ["orig", "hardened"], ["beam"], rows)
         yield self._evaluate("sst2", ["orig", "hardened"], ["beam"], rows, "--edits", "meaning")
         yield self._evaluate("sst2", ["hardened"], ["beam", "textbugger"], INFORMED_ROWS, "--attackers", "informed")
         yield self._evaluate("sst2", ["reg_as"], ["beam"], INFORMED_ROWS, "--attackers", "averaging")
         if self.synonyms:
             yield self._evaluate("sst2", ["orig", "hardened"], ["textfooler"], rows, "--synonyms", str(self.synonyms))
+
+    def _table_line(self, task: str, model: str) -> Iterator[Job]:
+        """A model, its clean accuracy, and its accuracy under the paper's attacks."""
+        rows = MAIN_ROWS if task == "sst2" and model not in OTHER_MODELS else ATTACKED_ROWS[task]
+        draws = [] if self.full or task == "sst2" else ["--draws", "1"]
+        yield from self._train(task, model)
+        for variant in [[], ["--set", "cut=true"]] if model == "hiddencut" else [[]]:
+            yield self._evaluate(task, [model], ["none"], CLEAN_ROWS, *variant, *draws)
+            yield self._evaluate(task, [model], list(ATTACKS), rows, *variant)
 
     def _train(self, task: str, model: str) -> Iterator[Job]:
         checkpoints = self.out / "checkpoints"

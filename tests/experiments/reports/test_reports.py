@@ -43,7 +43,13 @@ def test_the_committed_results_are_those_of_the_shipped_checkpoints():
         assert setup.checkpoint == fingerprint(folder)
         assert setup.source in (None, fingerprint(catalog.find(setup.task, "orig")))
         assert setup.data == read_card(folder).data["test"]["sha256"]
-    assert cells and sum(file.stat().st_size for file in catalog.SHIPPED.rglob("*")) < 60e6
+    assert cells
+
+
+def test_the_shipped_checkpoints_stay_small():
+    sizes = {folder: sum(file.stat().st_size for file in folder.iterdir()) for folder in catalog.SHIPPED.glob("*/*")}
+    assert max(sizes.values()) < 10e6
+    assert sum(size for folder, size in sizes.items() if folder.name != "hardened") < 60e6
 
 
 @pytest.mark.parametrize("attack", ATTACKS)
@@ -140,8 +146,7 @@ def test_the_job_list_trains_what_the_shipped_cards_say(tmp_path):
 
 def test_the_full_grid_trains_and_evaluates_every_model_of_the_paper(tmp_path):
     jobs = list_jobs(tmp_path, "--full")
-    grid = {(task, model) for task in TASKS for model in MODELS if model not in ("noise", "hardened")}
-    grid.add(("sst2", "hardened"))
+    grid = {(task, model) for task in TASKS for model in MODELS if model != "noise"}
     assert {(job.task, job.model) for job in jobs if job.command == "train" and job.recipe == "paper"} == grid
     assert {(job.task, m) for job in jobs if job.command == "evaluate" and not job.limit for m in job.models} == grid
 
