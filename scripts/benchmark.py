@@ -21,7 +21,7 @@ from hwdemo.data.loading import load_splits
 from hwdemo.models import catalog
 from hwdemo.models.fast.machine import best_device, limit_threads
 
-PARTS = ("queries", "matmuls", "attacks", "page", "memory", "jobs", "agreement", "interfaces")
+PARTS = ("queries", "hardened", "matmuls", "attacks", "page", "memory", "jobs", "agreement", "interfaces")
 SHORT_SENTENCES = 11
 
 
@@ -32,8 +32,8 @@ def main(data: Path | None, parts: list[str], interface: str) -> None:
     texts = [rows.texts[i].text for i in np.random.default_rng(0).permutation(len(rows.texts))]
     short = [text for text in texts if 8 <= len(text.split()) <= 14]
     short, more = short[:SHORT_SENTENCES], short[SHORT_SENTENCES:][: 3 * throughput.VISITORS]
-    orig, defended = (catalog.load(task, model).classifier for model in ("orig", "reg_as"))
-    assert orig and defended
+    orig, defended, hardened = (catalog.load(task, model).classifier for model in ("orig", "reg_as", "hardened"))
+    assert orig and defended and hardened
     processor = torch.cpu.get_capabilities()["cpu_name"]
     print(f"{processor}, {limit_threads()} cores, PyTorch {torch.__version__}, {orig.precision} on {best_device()}.")
     for attack in ATTACKS:
@@ -49,6 +49,8 @@ def main(data: Path | None, parts: list[str], interface: str) -> None:
     figures: list[Figure] = []
     if "queries" in parts:
         figures += queries.speed(engines, orig, texts)
+    if "hardened" in parts:
+        figures += queries.hardened_cost(hardened, defended, texts)
     if "matmuls" in parts and orig.precision == "int8":
         queries.matmul_kinds(texts)
     if "attacks" in parts:

@@ -113,7 +113,8 @@ class Controls:
         self.add("premise", gr.Textbox, label="Premise, which the attacker leaves alone", max_lines=4)
         with gr.Row(elem_id="ask"):
             titles = [(self._title(name), name) for name in self.tasks]
-            self.add("task", gr.Dropdown, choices=titles, label="Task", visible=len(titles) > 1, scale=0, **MENU | BARE)
+            menu = MENU | BARE | {"min_width": 170}
+            self.add("task", gr.Dropdown, choices=titles, label="Task", visible=len(titles) > 1, scale=0, **menu)
             self.add("text", gr.Textbox, max_lines=6, min_width=300, **BARE)
             self.start = gr.Button("Attack", variant="primary", elem_id="start", scale=0, min_width=110)
             stop = gr.Button("Stop", elem_id="stop", scale=0, min_width=110)

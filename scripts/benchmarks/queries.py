@@ -88,6 +88,16 @@ def speed(engines: dict[str, Score], orig: Classifier, texts: list[str]) -> list
     ]
 
 
+def hardened_cost(hardened: Classifier, defended: Classifier, texts: list[str]) -> list[Figure]:
+    """Every batch is new to the restoration, which remembers the words that it has seen. The models take turns."""
+    first, *batches = list(chunked(texts, BATCHES[-1]))[: ROUNDS + 1]
+    scores = ours(hardened), ours(defended)
+    for score in scores:
+        score(first)
+    ratio = median(seconds(scores[0], batch) / seconds(scores[1], batch) for batch in batches)
+    return [(f"a query to the hardened model against one to REG+AS, in batches of {BATCHES[-1]}", f"{ratio:.2f}")]
+
+
 def matmul_kinds(texts: list[str]) -> None:
     """A whole pass of ORIG with each int8 matmul that this processor runs. They take turns."""
     from hwdemo.models.fast.matmul import matmuls

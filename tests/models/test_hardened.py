@@ -161,6 +161,18 @@ def test_the_shipped_model_is_not_random_and_its_record_names_what_it_restored(r
     assert hwdemo.load(tmp_path / "run.json") == comparison
 
 
+@pytest.mark.parametrize(
+    ("task", "text", "edited", "premise", "label"),
+    [
+        ("ag_news", "Taiwan wins the final match", "Taiwan wins the fianl mtach", None, "sports"),
+        ("snli", "A person is playing music", "A prson is plxying music", "A woman plays the violin", "entailment"),
+    ],
+)
+def test_the_other_tasks_shipped_models_read_through_typos(task, text, edited, premise, label):
+    clean, attacked = hwdemo.predict([text, edited], task, "hardened", premise and [premise] * 2)
+    assert clean == attacked and max(clean, key=clean.get) == label
+
+
 def test_an_informed_attacker_tries_only_edits_that_survive_and_finds_more(restoration):
     def readings(attacker):
         (run,) = hwdemo.compare("good", attack="beam", attacker=attacker, edits="paper", models=["hardened"]).runs

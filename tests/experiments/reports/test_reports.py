@@ -174,3 +174,14 @@ def test_the_words_on_the_hardened_model_still_hold():
     assert round(gains["no attack"].mean) == -1 and all(gains[title].interval[0] > 25 for title in ATTACKS.values())
     assert gains[hardened.HELD_OUT].interval[0] < 0 < gains[hardened.HELD_OUT].mean
     assert gains[hardened.WORST].interval[0] > 0 and gains[hardened.KNOWING].mean < gains["Beam"].mean / 2
+
+
+@pytest.mark.parametrize("task", ["ag_news", "snli"])
+def test_the_words_on_the_hardened_models_other_tasks_still_hold(task):
+    measured = Measured()
+
+    def lead(attack, other):
+        cells = measured.lineup(task, attack)
+        return cells["Hardened"].result.fresh_draws - cells[other].result.fresh_draws
+
+    assert abs(lead("none", "ORIG")) < 1.5 and all(lead(attack, "REG+AS") > 0 for attack in ATTACKS)
