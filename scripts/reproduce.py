@@ -80,7 +80,7 @@ class Grid:
             yield from self._table_line(task, "hardened")
         yield from self._train("sst2", "reg_as")
         rows = ATTACKED_ROWS["sst2"]
-        yield self._evaluate("sst2", ["orig", "hardened"], ["beam"], rows)
+        yield self._evaluate("sst2", ["orig", "reg_as", "hardened"], ["beam"], rows)
         yield self._evaluate("sst2", ["orig", "hardened"], ["beam"], rows, "--edits", "meaning")
         yield self._evaluate("sst2", ["hardened"], ["beam", "textbugger"], INFORMED_ROWS, "--attackers", "informed")
         yield self._evaluate("sst2", ["reg_as"], ["beam"], INFORMED_ROWS, "--attackers", "averaging")

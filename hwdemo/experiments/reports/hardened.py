@@ -23,7 +23,7 @@ HARDER: dict[str, dict[str, Any]] = {
 }
 WHO_KNOWS = {PLAIN.name: "standard", DEFENDED.name: "averaging", HARDENED.name: "informed"}
 METHOD = (
-    "Accuracy in percent on SST-2’s test rows, with 95% intervals; a dash was not measured. Edits are the paper’s "
+    "Accuracy in percent on SST-2’s test rows, with 95% intervals. Edits are the paper’s "
     "unless the line says otherwise. The held-out synonyms are counter-fitted neighbours, which no model has seen. "
     "An attacker who knows the defence averages REG+AS’s answers, and picks edits that the hardened model misreads. "
     "The worst case takes, for each row, the most harmful of all the attacks and attackers that were run on the "
