@@ -24,7 +24,7 @@ from hwdemo.models import Catalog
 from hwdemo.models.classifier import Classifier
 from hwdemo.models.fast.machine import best_device, limit_threads
 
-PARTS = ("queries", "hardened", "matmuls", "attacks", "page", "memory", "jobs", "agreement", "interfaces")
+PARTS = ("queries", "hardened", "outside", "matmuls", "attacks", "page", "memory", "jobs", "agreement", "interfaces")
 SHORT_SENTENCES = 11
 
 
@@ -54,6 +54,8 @@ def main(data: Path | None, parts: list[str], interface: str) -> None:
         figures += queries.speed(engines, orig, texts)
     if "hardened" in parts:
         figures += queries.hardened_cost(hardened, defended, texts)
+    if "outside" in parts:
+        figures += queries.outside(texts)
     if "matmuls" in parts and orig.network.precision == "int8":
         queries.matmul_kinds(texts)
     if "attacks" in parts:

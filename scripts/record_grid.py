@@ -52,7 +52,7 @@ def cases() -> Iterator[dict[str, Any]]:
 
 
 def repeatable(run: dict[str, Any]) -> dict[str, Any]:
-    """The outside model runs in float32, whose last digits depend on which texts happen to share a batch."""
+    """Unless it runs in int8, the outside model's last digits depend on which texts happen to share a batch."""
     rounded = json.loads(json.dumps(run), parse_float=lambda number: round(float(number), 2) + 0.0)
     return (run if run["model"] in MODELS else rounded) | {"seconds": 0}
 

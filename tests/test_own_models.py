@@ -48,7 +48,9 @@ def real(request):
     if request.param == "distilbert":
         pipeline = transformers.pipeline("text-classification", DISTILBERT, top_k=None)
         own = lambda texts: [next(x["score"] for x in row if x["label"] == "POSITIVE") for row in pipeline(texts)]  # noqa: E731
-        return hwdemo.from_pretrained(DISTILBERT), own
+        with pytest.MonkeyPatch.context() as patches:
+            patches.setenv("HWDEMO_PRECISION", "float32")
+            return hwdemo.from_pretrained(DISTILBERT), own
     pipeline = make_pipeline(TfidfVectorizer(), LogisticRegression(C=100)).fit(TABLE.text, TABLE.label)
     return hwdemo.from_function(pipeline.predict_proba, pipeline.classes_), lambda texts: pipeline.predict_proba(texts)[
         :, 1
@@ -130,7 +132,8 @@ def test_unnamed_classes_are_never_taken_for_a_tasks(tiny_base, tmp_path, capsys
     assert run["probabilities"]["positive"] == pytest.approx(hwdemo.predict("good", model=unnamed)[0]["label_0"])
 
 
-def test_pairs(tiny_base, tmp_path):
+def test_pairs(tiny_base, tmp_path, monkeypatch):
+    monkeypatch.setenv("HWDEMO_PRECISION", "float32")
     labels, seen = ["contradiction", "neutral", "entailment"], []
     model = hwdemo.from_pretrained(save_classifier(tiny_base, tmp_path, id2label=dict(enumerate(labels))))
     function = hwdemo.from_function(

@@ -21,6 +21,7 @@ RECHECKS = 8  # this many of a run's first calls repeat an earlier text, to dete
 
 class OutsideModel(Model):
     serial = False  # whether it answers one caller at a time
+    tolerance = TOLERANCE
 
     def __init__(
         self,
@@ -81,7 +82,7 @@ class OutsideModel(Model):
         self._rechecks -= 1
         text, first = self._earlier or (inputs[0], self._ask(inputs[:1], rngs[:1])[0])
         answers = self._ask([*inputs, text], [*rngs, rngs[0]])
-        if abs(answers[-1] - first).max() > TOLERANCE:
+        if abs(answers[-1] - first).max() > self.tolerance:
             raise ModelError(
                 f"{self.name} gave two different answers to one text. If it is meant to be random, pass "
                 "random=True, so that luck cannot win a verdict. Otherwise switch its dropout off."

@@ -1,7 +1,13 @@
-"""Any Hugging Face sequence classifier, in transformers' own code, behind the shared batcher."""
+"""Any Hugging Face sequence classifier, behind the shared batcher.
 
+It runs in transformers' own code, in float32. A BERT-like one that passes the check in `agreement` runs on our layers
+in the machine's precision, and only its close calls are answered in float32.
+"""
+
+import os
 import re
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -13,9 +19,12 @@ from numpy.random import Generator
 from torch import Tensor
 
 from hwdemo.core import MASK, Input, InputError, ModelError, normalise
-from hwdemo.models import hub
+from hwdemo.models import agreement, hub
+from hwdemo.models.bert_like import BertLike, Encoded, is_bert_like
 from hwdemo.models.fast.batcher import map_texts
-from hwdemo.models.fast.machine import best_device
+from hwdemo.models.fast.cache import cached
+from hwdemo.models.fast.machine import best_device, choose_precision
+from hwdemo.models.loading import for_inference
 from hwdemo.models.outside import OutsideModel
 from hwdemo.models.specs import MODELS
 
@@ -23,12 +32,11 @@ ROW_SHARE = 7 / 8  # the share of the token limit that a data set's row may fill
 NO_LIMIT = 10**9
 NAME_CHARACTERS = 24  # the longest name that is derived from the hub's
 
-Encoded = list[dict[str, int]]  # for each token, its value in each of the model's inputs
-Batch = list[tuple[list[int], Any]]  # for each sub-batch: its texts' indices, and their tensors
-
 
 class Transformer(OutsideModel):
     max_tokens: int
+    fast: BertLike | None = None
+    margin = 0.0  # a fast answer whose best logit leads by no more than this is a close call
 
     def __init__(self, source: str, labels: Iterable[Any] | None, name: str | None, pair: bool | None) -> None:
         network, report = hub.fetch("AutoModelForSequenceClassification", source, output_loading_info=True)
@@ -43,7 +51,7 @@ class Transformer(OutsideModel):
         self.pads = self.tokenizer.padding_side == "right" and pad is not None and pad == self.tokenizer.pad_token_id
         if pad is None:
             config.pad_token_id = -1  # no token; without a value, such a model takes one text at a time
-        self.source, self.network = source, network.float().eval().requires_grad_(False).to(best_device())
+        self.source, self.network = source, network.float().eval().requires_grad_(False)
         # RoBERTa-like models start their position ids after the padding index. XLNet has -1, for no limit.
         offset = getattr(getattr(network.base_model, "embeddings", None), "padding_idx", -1) + 1
         positions = (getattr(config, "max_position_embeddings", None) or 0) - offset
@@ -52,12 +60,38 @@ class Transformer(OutsideModel):
         self._lock = Lock()
 
         own = tuple(normalise(label) for _, label in sorted(config.id2label.items()))
-        version, name = hub.fingerprint(source, whole=True), name or _short_name(source)
-        super().__init__(self._predict, own if labels is None else labels, name, pair=pair, version=version)
+        files, name = hub.fingerprint(source, whole=True), name or _short_name(source)
+        super().__init__(self._predict, own if labels is None else labels, name, pair=pair)
         if len(self.labels) != len(own):
             raise InputError(f"{source} has {len(own)} classes, and {len(self.labels)} labels were given.")
         if set(self.labels) == set(own) and self.labels != own:
             raise InputError(f"{source} has these labels in another order: {', '.join(own)}. Leave `labels` out.")
+        self._choose_form(files)
+        self.version = f"{files} {self.precision}"
+
+    @property
+    def precision(self) -> str:
+        return self.fast.precision if self.fast else "float32"
+
+    def _choose_form(self, files: str) -> None:
+        """Move to the device, and take the fast form if it agrees with float32. It and its margin are kept on disk."""
+        precision, fast = choose_precision(), None
+        key = "outside", files, precision
+        checkable = not os.environ.get("SPACES_ZERO_GPU")  # ZeroGPU lends no GPU while a model loads
+        if precision != "float32" and checkable and is_bert_like(self.network, self.tokenizer):
+            fast = for_inference(partial(BertLike, self.network, self.tokenizer), precision, key)
+        self.network.to(best_device())  # only now, because converting needs it on the CPU
+        if fast and (margin := cached((key, "margin"), partial(self._measure_margin, fast))) is not None:
+            self.fast, self.margin = fast, margin
+            if precision != "int8":  # 16-bit rounding depends on the batch; a probability moves by a quarter as much
+                self.tolerance += margin / 4
+
+    def _measure_margin(self, fast: BertLike) -> float | None:
+        def both(texts: Sequence[Encoded], _: list[None]) -> Tensor:
+            return torch.stack([fast(texts), self._float32_logits(texts)], dim=1)
+
+        logits = map_texts(both, list(map(self.truncate, agreement.TEXTS)), self)
+        return agreement.safe_margin(logits[:, 0], logits[:, 1])
 
     def _predict(self, inputs: Sequence[Input], rngs: Sequence[Generator]) -> np.ndarray:
         return map_texts(self._forward, inputs, self)
@@ -74,18 +108,26 @@ class Transformer(OutsideModel):
                 fields = tokenizer(unknown or tokenizer.eos_token or ".")
         return [dict(zip(fields, values, strict=True)) for values in zip(*fields.values(), strict=True)]
 
-    def batch(self, texts: Sequence[Encoded], device: torch.device) -> Batch:
-        """One padded batch or, where padding could change an answer, a sub-batch for each length."""
-        passes = []
-        for numbers in map_reduce(range(len(texts)), lambda i: 0 if self.pads else len(texts[i])).values():
+    def batch(self, texts: Sequence[Encoded], _: torch.device) -> Sequence[Encoded]:
+        """Each form makes its own tensors."""
+        return texts
+
+    def _forward(self, texts: Sequence[Encoded], _: list[None]) -> Tensor:
+        if not self.fast:
+            return self._float32_logits(texts).double().softmax(dim=-1)
+        logits = self.fast(texts)
+        for i in agreement.close_calls(logits.cpu().numpy(), self.margin):
+            logits[i] = self._float32_logits([texts[i]])[0]  # alone, so that its rounding depends on no batch
+        return logits.double().softmax(dim=-1)
+
+    def _float32_logits(self, texts: Sequence[Encoded]) -> Tensor:
+        """From one padded batch or, where padding could change an answer, a sub-batch for each length."""
+        groups, logits = map_reduce(range(len(texts)), lambda i: 0 if self.pads else len(texts[i])).values(), []
+        for numbers in groups:
             features = {name: [[token[name] for token in texts[i]] for i in numbers] for name in texts[0][0]}
             tensors = self.tokenizer.pad(features, padding=self.pads, return_tensors="pt", verbose=False)
-            passes.append((numbers, tensors.to(device)))
-        return passes
-
-    def _forward(self, batch: Batch, _: list[None]) -> Tensor:
-        logits = torch.cat([self.network(**tensors).logits for _, tensors in batch])
-        return logits[np.argsort([i for numbers, _ in batch for i in numbers])].double().softmax(dim=-1)
+            logits.append(self.network(**tensors.to(self.network.device)).logits)
+        return torch.cat(logits)[np.argsort([i for numbers in groups for i in numbers])]
 
     def truncate(self, row: Input) -> Input:
         """Shorten a data set's row to fit. In a pair, the longer of the premise and the hypothesis is cut."""

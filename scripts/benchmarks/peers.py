@@ -17,6 +17,7 @@ from hwdemo.models import checkpoint
 from hwdemo.models.catalog import SHIPPED
 from hwdemo.models.classifier import Classifier
 from hwdemo.models.hub import fetch
+from hwdemo.models.outside import OutsideModel
 
 Score = Callable[[Sequence[str]], np.ndarray]
 
@@ -24,7 +25,7 @@ Score = Callable[[Sequence[str]], np.ndarray]
 LAYER_NAMES = {"merge": "attention.output.dense", "expand": "intermediate.dense", "contract": "output.dense"}
 
 
-def ours(classifier: Classifier) -> Score:
+def ours(classifier: Classifier | OutsideModel) -> Score:
     def score(texts: Sequence[str]) -> np.ndarray:
         inputs = [Input(text) for text in texts]
         return classifier.fresh()(inputs, generators(0, "predict", inputs))

@@ -1,5 +1,6 @@
 """The time of one query against the floor, and each engine's agreement with float32."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -20,8 +21,9 @@ from hwdemo.evaluation.scoring import clean_shares
 from hwdemo.models import checkpoint
 from hwdemo.models.catalog import SHIPPED
 from hwdemo.models.classifier import Classifier
-from hwdemo.models.fast.machine import Precision
+from hwdemo.models.fast.machine import PRECISION_VARIABLE, Precision
 from hwdemo.models.loading import for_inference
+from hwdemo.models.transformer import Transformer
 
 GOP_A_TOKEN = 0.17
 BATCHES = (1, 8, 16, 32)
@@ -30,6 +32,7 @@ SLOW_ROUNDS = 2  # for the engines in float32
 SLOW_ROWS = 64  # for the wrapper's agreement
 ORIG, DEFENDED, ONNX = "hwdemo, ORIG", "hwdemo, REG+AS", "ONNX Runtime, dynamic int8"
 FLOAT32, WRAPPER = "transformers, float32", "OpenAttack's TransformersClassifier"
+OUTSIDE = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 
 
 def best_rate(precision: str) -> float:
@@ -98,6 +101,23 @@ def hardened_cost(hardened: Classifier, defended: Classifier, texts: list[str]) 
         score(first)
     ratio = median(seconds(scores[0], batch) / seconds(scores[1], batch) for batch in batches)
     return [(f"a query to the hardened model against one to REG+AS, in batches of {BATCHES[-1]}", f"{ratio:.2f}")]
+
+
+def outside(texts: list[str]) -> list[Figure]:
+    """An outside model as it loads, against itself in float32. They take turns, and close calls count in the time."""
+    model = Transformer(OUTSIDE, None, None, None)
+    with patch.dict(os.environ, {PRECISION_VARIABLE: "float32"}):
+        scores = ours(model), ours(Transformer(OUTSIDE, None, None, None))
+    got, expected = (np.concatenate([score(batch) for batch in chunked(texts, BATCHES[-1])]) for score in scores)
+    chosen = [text for text in texts if 20 <= model.count_tokens(Input(text)) <= 35]
+    times = [[seconds(score, batch) for score in scores] for batch in chunked(chosen, BATCHES[-1])]
+    fast, plain = 1000 * np.sum(times, axis=0) / len(chosen)
+    same, gaps = (got.argmax(axis=1) == expected.argmax(axis=1)).mean(), abs(got - expected)
+    return [
+        (f"ms a query to an outside DistilBERT, {model.precision} / float32", f"{fast:.1f} / {plain:.1f}"),
+        (f"its labels that are the same as in float32, on {len(texts)} validation rows", f"{same:.1%}"),
+        ("its difference in probability, mean / largest", f"{gaps.mean():.4f} / {gaps.max():.4f}"),
+    ]
 
 
 def _converted(model: str, precision: Precision) -> Classifier:

@@ -19,7 +19,7 @@ _ALLOWED = {
     "torch.nn.modules": "container.ModuleList linear.Linear normalization.LayerNorm sparse.Embedding",
     "hwdemo.models": "auxiliary.Deberta auxiliary.Embedder auxiliary.Entailment auxiliary.LanguageModel baselines.FGM "
     "baselines.HiddenCut baselines.MixUp bert.Bert bert.Dropout bert.Encoder bert.Layer bert.Ops card.Defence "
-    "defence.DefendedBert tokenizer.Tokenizer",
+    "bert_like.BertLike bert_like.BertLikeEncoder defence.DefendedBert tokenizer.Tokenizer",
     "hwdemo.models.fast": "int8.Int8Layer int8.Int8Linear int8.KernelOps int8.RowLinear "
     "matmul.Avx2Matmul matmul.OneDnnMatmul matmul.SevenBitMatmul matmul.VnniMatmul precision.HalfLinear "
     "serialization._array serialization._card serialization._tokenizer",
