@@ -1,6 +1,6 @@
 """Watch text attacks race a plain BERT and the defence of *Hide Your Weaknesses from Attackers*."""
 
-from hwdemo.api import compare, evaluate, from_pretrained, load, predict, serve, watch
+from hwdemo.api import candidates, compare, evaluate, from_pretrained, load, predict, serve, watch
 from hwdemo.core import HwdemoError, InputError, ModelError
 from hwdemo.models.outside import from_function
 from hwdemo.views.comparison import Comparison
@@ -12,6 +12,7 @@ __all__ = [
     "InputError",
     "ModelError",
     "Report",
+    "candidates",
     "compare",
     "evaluate",
     "from_function",

@@ -10,8 +10,10 @@ from threading import Event
 from typing import Any
 
 from hwdemo.attacks import AttackConfig
+from hwdemo.attacks.recipes import list_candidates
+from hwdemo.attacks.running import search_space
 from hwdemo.comparison import make_request, open_record, run_request
-from hwdemo.comparison.request import as_list, check_models, check_premise, check_settings
+from hwdemo.comparison.request import as_list, check_config, check_models, check_premise, check_settings
 from hwdemo.comparison.running import check_length
 from hwdemo.core import (
     Cancel,
@@ -90,11 +92,14 @@ def compare(
     edits: str = "meaning",
     synonyms: Synonyms | None = None,
     checkpoints: AnyPath | None = None,
+    *,
+    draws: int | None = None,
 ) -> Comparison:
     """Attack each model on one text, and return the record. Bad input raises `InputError`.
 
     With no `task` it is SST-2, or the task that has the classes of your own model. With no true `label`, each model
-    defends its own answer. `budget` is the most queries for each model. docs/python.md lists every choice.
+    defends its own answer. `budget` is the most queries for each model. A random model is drawn from until its
+    verdict is decided, or else `draws` times. docs/python.md lists every choice.
     """
     updates = watch(
         text,
@@ -112,6 +117,7 @@ def compare(
         edits,
         synonyms,
         checkpoints,
+        draws=draws,
     )
     return final(updates)
 
@@ -133,15 +139,26 @@ def watch(
     synonyms: Synonyms | None = None,
     checkpoints: AnyPath | None = None,
     *,
+    draws: int | None = None,
     cancel: Cancel | None = None,
 ) -> Iterator[Comparison]:
     """`compare`, yielding the record as it grows. Setting `cancel` ends the attacks."""
     if cancel is not None and not hasattr(cancel, "is_set"):
         raise InputError(f"`cancel` must be a threading.Event, not {cancel!r:.60}.")
-    config = AttackConfig(attack, attacker, edits, budget, seed, attacker_draws, probe, read_thesaurus(synonyms))
+    config = AttackConfig(attack, attacker, edits, budget, seed, attacker_draws, probe, read_thesaurus(synonyms), draws)
     models = _listed(models)
     request = make_request(text, config, Catalog.of(checkpoints, models), task, models, premise, label, settings)
     return _as_comparisons(run_request(request, cancel or Event()))
+
+
+def candidates(
+    text: str, edits: str = "meaning", *, synonyms: Synonyms | None = None
+) -> list[dict[str, str | int | list[str]]]:
+    """For each word that an attack may change: its `word`, `start` and `end`, and its `synonyms` and `typos`."""
+    catalog = Catalog.of(None)
+    source = Input(check_text(text, limit=catalog.text_limit))
+    config = check_config(AttackConfig(edits=edits, synonyms=read_thesaurus(synonyms)))
+    return list_candidates(search_space(source, config, catalog.constraint_models()))
 
 
 def load(path: AnyPath) -> Comparison:
@@ -188,7 +205,13 @@ def evaluate(
         data,
         layout,
         AttackConfig(
-            edits=edits, budget=budget, seed=seed, attacker_draws=attacker_draws, probe=probe, synonyms=thesaurus
+            edits=edits,
+            budget=budget,
+            seed=seed,
+            attacker_draws=attacker_draws,
+            probe=probe,
+            synonyms=thesaurus,
+            draws=draws,
         ),
         Catalog.of(checkpoints, models),
         split=split,
@@ -198,7 +221,6 @@ def evaluate(
         attackers=attackers,
         settings=settings,
         limit=limit,
-        draws=draws,
         unseen=unseen,
     )
 

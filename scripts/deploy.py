@@ -20,7 +20,7 @@ FILES = (
     "requirements.txt",
     "docs/*",
     "hwdemo/**/*.py",
-    "hwdemo/evaluation/*.json",
+    "hwdemo/*/*.json",
     "hwdemo/text/wordnet/*",
     "hwdemo/*/assets/*",
     "checkpoints/*/[!.]*/*",

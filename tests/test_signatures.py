@@ -10,7 +10,7 @@ from hwdemo.attacks import AttackConfig
 from hwdemo.cli.arguments import build_parser
 from hwdemo.web.page import Page
 
-DEFAULTS = {name: value for name, value in asdict(AttackConfig()).items() if name != "draws"}
+DEFAULTS = asdict(AttackConfig())
 ORDER = "text task attack models premise label attacker budget seed attacker_draws probe settings edits"
 
 
@@ -34,9 +34,9 @@ def test_every_interface_has_every_option_with_the_same_default(given, expected)
 
 
 def test_positional_arguments_keep_their_order():
-    assert list(defaults(Page.compare))[1:] == ORDER.split()
+    assert list(defaults(Page.compare))[1:] == [*ORDER.split(), "draws"]
     assert (
         list(defaults(hwdemo.compare))
-        == [*ORDER.split(), "synonyms", "checkpoints"]
+        == [*ORDER.split(), "synonyms", "checkpoints", "draws"]
         == list(defaults(hwdemo.watch))[:-1]
     )

@@ -51,7 +51,7 @@ class Alike:
         return np.ones((len(texts), 1))
 
     def guess(self, gaps, count):
-        return [self.guesses] * len(gaps)
+        return [dict.fromkeys(self.guesses, -1.0)] * len(gaps)
 
     def entail(self, pairs):
         return np.ones(len(pairs))

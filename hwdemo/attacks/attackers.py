@@ -12,7 +12,6 @@ from hwdemo.attacks.state import AttackState, BudgetSpent, is_probe
 from hwdemo.core import Input, Registry
 from hwdemo.core.draws import generator, is_wrong
 from hwdemo.core.model import Restore, read_restored
-from hwdemo.text.typos import LONGEST, every_typo, is_readable_typo
 
 NAGS = 100
 MISREAD_TYPOS = 12  # the most typos that the informed attacker adds to each word's candidates
@@ -125,24 +124,39 @@ class Transfer(Attacker):
         return self._is_wrong(self.state.kept)
 
 
-@ATTACKERS.register
-class RandomOrder(Attacker):
-    """Answers every importance probe with random probabilities, without querying the model."""
+class _SkipsProbes(Attacker):
+    """Answers some importance probes with random probabilities, without querying the model."""
 
-    name, title = "random_order", "random order"
-    description = "The attacker takes the words in random order; its ranking scores are made up, and free."
-    ranks = False
+    def skips(self, version: Version) -> bool:
+        return is_probe(version)
 
     def expect(self, versions: Iterable[Version]) -> None:
-        super().expect(version for version in versions if not is_probe(version))
+        super().expect(version for version in versions if not self.skips(version))
 
     def score(self, versions: Sequence[Version]) -> np.ndarray:
-        answers = iter(super().score([version for version in versions if not is_probe(version)]))
-        return np.array([self._make_up() if is_probe(version) else next(answers) for version in versions])
+        answers = iter(super().score([version for version in versions if not self.skips(version)]))
+        return np.array([self._make_up() if self.skips(version) else next(answers) for version in versions])
 
     def _make_up(self) -> np.ndarray:
         classes, confidence = len(self.state.model.labels), self.rng.uniform(0.51, 1)
         return np.where(np.arange(classes) == self.label, confidence, (1 - confidence) / (classes - 1))
+
+
+@ATTACKERS.register
+class RandomOrder(_SkipsProbes):
+    name, title = "random_order", "random order"
+    description = "The attacker takes the words in random order; its ranking scores are made up, and free."
+    ranks = False
+
+
+class ProbesTargets(_SkipsProbes):
+    """`Standard`, for when only the order of the targets matters. Probes of other words do not affect it."""
+
+    knows = False
+
+    def skips(self, version: Version) -> bool:
+        space = self.state.space
+        return is_probe(version) and not any(is_probe(version[i : i + 1]) for i in space.targets)
 
 
 @ATTACKERS.register
@@ -173,14 +187,11 @@ class Informed(Attacker):
 
     @staticmethod
     def _candidates(usual: SearchSpace, read: Callable[[str], str], own: SearchSpace, index: int) -> Iterable[str]:
-        """The attack's usual candidates, plus readable typos that restoration fails to correct.
+        """The attack's usual candidates, plus typos that restoration fails to correct.
 
         Of the candidates that are restored to the same text, only the first is kept.
         """
-        word = own.original[index]
-        possible = every_typo(word) if index in own.targets and len(word) <= LONGEST else ()
-        typos = [typo for typo in possible if is_readable_typo(word, typo) and own.allows(index, typo)]
-        typos.sort(key=lambda typo: read(typo) == typo)  # typos that are restored to another word come first
+        typos = sorted(own.typos(index), key=lambda typo: read(typo) == typo)  # first those restored to another word
         typos = list(unique_everseen(typos, read))[:MISREAD_TYPOS]
         return unique_everseen([*usual.candidates(index), *typos], read)
 

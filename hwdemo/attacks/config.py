@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from hwdemo.core.checks import ATTACKER_DRAWS, DRAWS
+from hwdemo.core.checks import ATTACKER_DRAWS
 from hwdemo.text.thesaurus import WORDNET, Thesaurus
 
 PROBES = ("unk", "mask")
@@ -18,7 +18,7 @@ class AttackConfig:
     attacker_draws: int = ATTACKER_DRAWS
     probe: str = "unk"  # the token that hides a word
     synonyms: Thesaurus | None = None  # the user's own, in the place of WordNet's
-    draws: int = DRAWS  # fresh draws from which a random model's verdict is decided
+    draws: int | None = None  # fresh draws for a random model's verdict; None stops as soon as it is decided
 
     @property
     def synonyms_name(self) -> str:

@@ -175,6 +175,7 @@ class TextFooler(Loop, TextFoolerAttacker):
 
     def get_neighbours(self, word: Token, pos: str) -> Neighbours:
         """The loop calls this once for each target word, most important first."""
+        self.space.find_synonyms(self.space.targets)
         self.order.append(word.position)
         self.state.rank(self.order, self.scores.tolist())
         neighbours = Neighbours(super().get_neighbours(word, pos))
@@ -184,13 +185,17 @@ class TextFooler(Loop, TextFoolerAttacker):
 
 class PWWS(Loop, PWWSAttacker):
     def get_saliency(self, clsf: Loop, sent: list[Token], goal: ClassifierGoal) -> np.ndarray:
-        state, ranks = self.state, self.attacker.ranks
-        expected = [*(state.variant(i, HIDDEN) for i in range(len(sent))), state.kept] if ranks else []
-        for i in range(len(sent)):
+        state, indices = self.state, range(len(sent))
+        self.saliency = np.zeros(len(sent))
+        if self.attacker.ranks:
+            self.attacker.expect([*(state.variant(i, HIDDEN) for i in indices), state.kept])
+            self.saliency = super().get_saliency(clsf, sent, goal)
+        self.space.find_synonyms(indices)
+        expected = []
+        for i in indices:
             if others := self.space.candidates(i):
                 expected += [*(state.variant(i, other) for other in others), state.kept]
         self.attacker.expect(expected)
-        self.saliency = super().get_saliency(clsf, sent, goal) if ranks else np.zeros(len(sent))
         self.gains: list[float] = []
         return self.saliency
 

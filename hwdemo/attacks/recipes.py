@@ -10,7 +10,8 @@ from hwdemo.attacks.constraints import PlainWords, StopWords
 from hwdemo.attacks.open_attack import PWWS, TextBugger, TextFooler
 from hwdemo.attacks.space import Candidates, Constraint, SearchSpace
 from hwdemo.core import Registry
-from hwdemo.text.typos import readable_typos
+from hwdemo.text.typos import usual_typos
+from hwdemo.text.words import written
 
 BEAM_TYPOS = 6  # typos that the beam search tries for each word
 
@@ -27,16 +28,28 @@ class Attack:
     probes_by_deleting: bool = False  # otherwise it hides a word to probe it
 
 
-def _synonyms(space: SearchSpace, index: int) -> list[str]:
-    return space.synonyms.get(index, [])
-
-
 def _synonyms_and_typos(space: SearchSpace, index: int) -> list[str]:
-    return [*_synonyms(space, index), *islice(readable_typos(space.original[index]), BEAM_TYPOS)]
+    allowed = (typo for typo in usual_typos(space.original[index]) if space.allows(index, typo))
+    return [*space.synonyms(index), *islice(allowed, BEAM_TYPOS)]
+
+
+def list_candidates(space: SearchSpace) -> list[dict[str, str | int | list[str]]]:
+    """Each target with its synonyms and its allowed typos, written in its letter case."""
+    space.find_synonyms(space.targets)
+    return [
+        {
+            "word": word.text,
+            "start": word.start,
+            "end": word.end,
+            "synonyms": [written(word, new) for new in space.synonyms(i)],
+            "typos": [written(word, new) for new in space.typos(i)],
+        }
+        for i, word in ((i, space.words[i]) for i in space.targets)
+    ]
 
 
 _CONTENT_WORDS = (PlainWords(), StopWords())
-_as_in_the_paper = partial(Attack, candidates=_synonyms, constraints=_CONTENT_WORDS)
+_as_in_the_paper = partial(Attack, candidates=SearchSpace.synonyms, constraints=_CONTENT_WORDS)
 
 ATTACKS: Registry[Attack] = Registry(
     _as_in_the_paper(

@@ -1,39 +1,38 @@
 """The two sets of edit rules, and the synonyms that each offers."""
 
+from collections.abc import Sequence
+from functools import partial
+
 from hwdemo.attacks.constraints import SameMeaning
-from hwdemo.attacks.senses import fitting_synonyms
 from hwdemo.attacks.space import EditRules, SearchSpace
+from hwdemo.attacks.synonyms import FITTED, Scorer, accepted_synonyms
 from hwdemo.core import Registry
-from hwdemo.text.grammar import tag_words
 from hwdemo.text.lexicon import synonyms
-from hwdemo.text.thesaurus import Thesaurus
-from hwdemo.text.typos import is_readable_typo
-from hwdemo.text.words import gaps_after, is_plain
+from hwdemo.text.typos import is_typo
+from hwdemo.text.words import is_plain
 
 
-def _any_sense(space: SearchSpace) -> dict[int, list[str]]:
+def _any_sense(space: SearchSpace, indices: Sequence[int]) -> dict[int, list[str]]:
     """The user's synonyms as they are, or WordNet's for each word's part of speech and in its inflection."""
-    plain = {i: word.key for i, word in enumerate(space.words) if is_plain(word)}
+    plain = {i: space.original[i] for i in indices if is_plain(space.words[i])}
     if space.thesaurus:
         return {i: space.thesaurus.entries.get(word, []) for i, word in plain.items()}
-    tags = tag_words(space.original, gaps_after(space.text, space.words))
-    return {i: synonyms(word, tags[i]) for i, word in plain.items()}
+    return {i: synonyms(word, space.context.tags[i]) for i, word in plain.items()}
 
 
-def _sense_in_context(space: SearchSpace) -> dict[int, list[str]]:
-    return fitting_synonyms(space.text, space.targets, space.thesaurus, space.constraint_models)
+def _sense_in_context(scorer: Scorer, space: SearchSpace, indices: Sequence[int]) -> dict[int, list[str]]:
+    """The user's synonyms that keep the meaning in their context, or those that our scorer accepts."""
+    context, models, targets = space.context, space.constraint_models, [i for i in indices if i in space.targets]
+    if space.thesaurus:
+        return {i: context.entailing(i, listed, models) for i, listed in _any_sense(space, targets).items()}
+    return accepted_synonyms(context, targets, models, scorer)
 
 
 def _check_swaps(space: SearchSpace, index: int, offered: list[str]) -> list[str]:
-    """The candidates that are neither known synonyms nor typos, but pass the in-context check of a user's synonyms."""
+    """The candidates that are neither known synonyms nor typos, but pass the check of a user's synonyms."""
     word = space.original[index]
-    others = [
-        new for new in offered if new != word and not (is_readable_typo(word, new) or space.is_synonym(index, new))
-    ]
-    if not others or index not in space.targets:
-        return []
-    thesaurus = Thesaurus({word: others}, repr(others))
-    return fitting_synonyms(space.text, (index,), thesaurus, space.constraint_models).get(index, [])
+    others = [new for new in offered if new != word and not (is_typo(word, new) or space.is_synonym(index, new))]
+    return space.context.entailing(index, others, space.constraint_models) if index in space.targets else []
 
 
 MEANING = EditRules(
@@ -42,7 +41,7 @@ MEANING = EditRules(
     "keeping the meaning",
     "Only synonyms that fit and typos that a reader reads through, in at most 30% of the words.",
     "stop words, negations, names, words that no English dictionary has, numbers, addresses, markup and code",
-    _sense_in_context,
+    partial(_sense_in_context, FITTED),  # held as a value, so that other weights give other revisions
     (SameMeaning(),),
     max_percent=30,
     articles_agree=True,

@@ -6,18 +6,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from hwdemo.attacks.attackers import ATTACKERS, Attacker
+from hwdemo.attacks.attackers import ATTACKERS, Attacker, ProbesTargets
 from hwdemo.attacks.config import AttackConfig
 from hwdemo.attacks.meaning import keeps_meaning, measure
 from hwdemo.attacks.recipes import ATTACKS
 from hwdemo.attacks.rules import EDIT_RULES
 from hwdemo.attacks.space import SearchSpace
 from hwdemo.attacks.state import AttackState, BudgetSpent
+from hwdemo.attacks.verdict import fresh_draws, judge
 from hwdemo.core import Cancel, ConstraintModels, Edit, Input, Model, Run, Step, Stop, Target
-from hwdemo.core.draws import Stream, ask_repeatedly, is_wrong, sum_up, wilson
+from hwdemo.core.draws import Stream, is_wrong, sum_up
 from hwdemo.core.errors import TooLong
 from hwdemo.core.model import Restore, read_restored
-from hwdemo.core.record import Outcome, Verdict
+from hwdemo.core.record import Outcome
 from hwdemo.core.threads import Cancelled, interruptible
 
 
@@ -29,7 +30,7 @@ def search_space(source: Input, config: AttackConfig, constraint_models: Constra
 def run_attack(state: AttackState, label: str | None, cancel: Cancel) -> Run:
     """Run the search and judge its final text, even after a cancel. `label` defaults to the model's own answer."""
     model, space, attacker = state.model, state.space, ATTACKERS[state.config.attacker]
-    answer, probabilities = sum_up(_fresh_answers(state, space.text, "before", cancel), model.labels)
+    answer, probabilities = sum_up(_fresh_answers(state, space.text, "before", None, cancel), model.labels)
     label = label or answer
     stage = "ranking" if attacker.searches else "editing"
     state.update(stage=stage, label=label, answer=answer, probabilities=probabilities)
@@ -38,7 +39,7 @@ def run_attack(state: AttackState, label: str | None, cancel: Cancel) -> Run:
     state.update(stage="judging", stop=stop)
 
     run = state.snapshot()
-    answers = _fresh_answers(state, run.final_text, "after", cancel)
+    answers = _fresh_answers(state, run.final_text, "after", model.labels.index(label), cancel)
     wrong = int(is_wrong(answers, model.labels.index(label)).sum())
     final_answer, final_probabilities = sum_up(answers, model.labels)
     state.update(
@@ -67,17 +68,9 @@ def rank_targets(
             raise Cancelled
 
     state = AttackState("", model, space, config, progress=stop_once_ranked)
-    with suppress(Cancelled):
-        _claims_flip(state, label, cancel)
+    with suppress(Cancelled), interruptible(cancel):
+        ProbesTargets(state, label).attack(ATTACKS[config.attack].search)
     return state.snapshot().ranking
-
-
-def judge(wrong: int, draws: int, random: bool) -> Verdict:
-    """The verdict, from the number of wrong answers among fresh draws on the final text."""
-    if not random:
-        return "fooled" if wrong else "held"
-    low, high = wilson(wrong, draws)
-    return "fooled" if low > 0.5 else "held" if high < 0.5 else "unstable"
 
 
 def outcome_of(run: Run, attacker: type[Attacker], targets: int) -> Outcome:
@@ -96,14 +89,11 @@ def outcome_of(run: Run, attacker: type[Attacker], targets: int) -> Outcome:
     return run.verdict if run.met_an_edit else "untested"
 
 
-def _claims_flip(state: AttackState, label: int, cancel: Cancel) -> bool:
-    with interruptible(cancel):
-        return ATTACKERS[state.config.attacker](state, label).attack(ATTACKS[state.config.attack].search)
-
-
 def _search(state: AttackState, label: int, cancel: Cancel) -> Stop:
     try:
-        return "flip" if _claims_flip(state, label, cancel) else "exhausted"
+        with interruptible(cancel):
+            attacker = ATTACKERS[state.config.attacker](state, label)
+            return "flip" if attacker.attack(ATTACKS[state.config.attack].search) else "exhausted"
     except BudgetSpent:
         return "budget"
     except TooLong:  # a text is never truncated, so the attack ends with the last one that the model could read
@@ -113,15 +103,15 @@ def _search(state: AttackState, label: int, cancel: Cancel) -> Stop:
         return "cancelled"
 
 
-def _fresh_answers(state: AttackState, text: str, stream: Stream, cancel: Cancel) -> np.ndarray:
-    """Draws that the attacker never sees, and that count as no query. After a cancel, only one batch is drawn."""
-    model, asked = state.model, Input(text, state.space.premise)
-    repeats, size = range(state.config.draws if model.random else 1), max(1, model.batch_characters // len(asked.key))
-    answers: list[np.ndarray] = []
-    while len(answers) < len(repeats) and not (answers and cancel.is_set()):
+def _fresh_answers(state: AttackState, text: str, stream: Stream, label: int | None, cancel: Cancel) -> np.ndarray:
+    """Draws that count as no query. After a cancel, only one batch is drawn."""
+    config = state.config
+    state.report_progress()
+    for answers in fresh_draws(state.model, Input(text, state.space.premise), config.seed, stream, config.draws, label):
+        if cancel.is_set():
+            return answers
         state.report_progress()
-        answers.extend(ask_repeatedly(model, [(asked, state.config.seed)], stream, repeats[len(answers) :][:size])[0])
-    return np.array(answers)
+    return answers
 
 
 def _undone(text: str, steps: Sequence[Step], restore: Restore) -> tuple[Edit, ...]:

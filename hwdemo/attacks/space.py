@@ -1,14 +1,17 @@
 """The search space: which words of one text may change, and into what."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass
+from functools import lru_cache
 from threading import Lock
 from typing import Self
 
+from hwdemo.attacks.context import Context
 from hwdemo.core import ConstraintModels, Input
 from hwdemo.text.thesaurus import Thesaurus
-from hwdemo.text.words import Word, article_for, find_articles, split_words
+from hwdemo.text.typos import LONGEST, every_typo, is_typo
+from hwdemo.text.words import Word, article_for, find_articles
 
 Version = Sequence[str]  # a variant of the text: one lower-case string for each of the original's words
 HIDDEN, DELETED = "[UNK]", ""  # these replace a word in a version, to probe its importance
@@ -40,12 +43,18 @@ class EditRules:
     phrase: str  # its name in a sentence
     description: str
     stay: str  # tells a reader which words never change
-    synonyms: Callable[["SearchSpace"], dict[int, list[str]]]  # by the word's index
+    synonyms: Callable[["SearchSpace", Sequence[int]], dict[int, list[str]]]  # for the words at these indices
     constraints: tuple[Constraint, ...] = ()
     max_percent: int = 100  # the percentage of words that may change; at least two always may
     articles_agree: bool = False  # whether `a` and `an` change to agree with a synonym
     # Given an attack's own candidates for a word, returns those that count as synonyms.
     check_swaps: Callable[["SearchSpace", int, list[str]], list[str]] | None = None
+
+
+@lru_cache(maxsize=512)
+def _known_synonyms(*_: Hashable) -> dict[int, list[str]]:
+    """The synonyms found so far, by the word's index. Later attacks on the same text get the same dictionary."""
+    return {}
 
 
 class SearchSpace:
@@ -62,7 +71,8 @@ class SearchSpace:
     ) -> None:
         self.text, self.premise = source.text, source.premise
         self.thesaurus, self.constraint_models = thesaurus, constraint_models
-        self.words = split_words(self.text)
+        self.context = Context(self.text)
+        self.words = self.context.words
         self.original = tuple(word.key for word in self.words)
         self.articles = find_articles(self.text, self.words) if rules.articles_agree else []
         self.max_changes = max(2, rules.max_percent * len(self.words) // 100)
@@ -72,7 +82,7 @@ class SearchSpace:
             i for i, word in enumerate(self.words) if not any(c.protects(self.text, word) for c in self._constraints)
         )
         self._candidates: dict[int, list[str]] = {}
-        self._synonyms: dict[int, list[str]] | None = None
+        self._synonyms = _known_synonyms(self.text, self.targets, rules.synonyms, thesaurus, constraint_models)
         self._checked_swaps: set[tuple[int, str]] = set()  # what the rules' `check_swaps` has passed
         self._lock = Lock()
 
@@ -82,13 +92,24 @@ class SearchSpace:
         own._offer, own._constraints, own._candidates = candidates, (*self._constraints, constraint), {}
         return own
 
-    @property
-    def synonyms(self) -> dict[int, list[str]]:
-        """The synonyms that the edit rules offer, by the word's index."""
+    def synonyms(self, index: int) -> list[str]:
+        """The synonyms that the edit rules offer for a word. They are found when they are first needed."""
+        if index not in self._synonyms:
+            self.find_synonyms([index])
+        return self._synonyms[index]
+
+    def find_synonyms(self, indices: Iterable[int]) -> None:
+        """For a search that will need many words' synonyms: one batch is faster."""
         with self._lock:
-            if self._synonyms is None:
-                self._synonyms = self._rules.synonyms(self)
-        return self._synonyms
+            if missing := [i for i in indices if i not in self._synonyms]:
+                found = self._rules.synonyms(self, missing)
+                self._synonyms.update({i: found.get(i, []) for i in missing})
+
+    def typos(self, index: int) -> list[str]:
+        """Every typo of a word that the constraints allow."""
+        word = self.original[index]
+        possible = dict.fromkeys(every_typo(word)) if index in self.targets and len(word) <= LONGEST else ()
+        return [typo for typo in possible if is_typo(word, typo) and self.allows(index, typo)]
 
     def candidates(self, index: int) -> list[str]:
         """The attack's replacements for a word that every constraint allows, in lower case."""
@@ -100,7 +121,7 @@ class SearchSpace:
         return self._candidates[index]
 
     def is_synonym(self, index: int, candidate: str) -> bool:
-        return (index, candidate) in self._checked_swaps or candidate in self.synonyms.get(index, ())
+        return (index, candidate) in self._checked_swaps or candidate in self.synonyms(index)
 
     def allows(self, index: int, candidate: str) -> bool:
         return all(constraint.allows(self, index, candidate) for constraint in self._constraints)

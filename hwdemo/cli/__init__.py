@@ -142,7 +142,6 @@ def _evaluate(args: Namespace) -> None:
         attackers=read_names(args.attackers),
         settings=dict(args.settings),
         limit=args.limit,
-        draws=args.draws,
         unseen=args.unseen,
     )
 

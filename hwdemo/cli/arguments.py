@@ -60,6 +60,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     serve.add_argument("--queue", type=int, default=MAX_WAITING, help=f"how many may wait; default: {MAX_WAITING}")
 
+    attack.add_argument("--draws", type=int, help="for a random model's verdict; default: until it is decided")
     attack.add_argument("--save", type=Path, metavar="FILE", help="also save the run as .html, .json or .csv")
 
     train.add_argument("--model", help=f"{', '.join(MODELS)}; default: orig, then reg_as from it")
@@ -160,6 +161,7 @@ def read_config(args: argparse.Namespace) -> AttackConfig:
         attacker_draws=args.attacker_draws,
         probe=args.probe,
         synonyms=read_thesaurus(args.synonyms),
+        draws=args.draws,
     )
 
 

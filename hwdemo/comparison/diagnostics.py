@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from hwdemo.attacks.running import judge, rank_targets
+from hwdemo.attacks.running import rank_targets
+from hwdemo.attacks.verdict import fresh_draws, judge
 from hwdemo.comparison.request import Request
 from hwdemo.comparison.running import load_models, space_for
-from hwdemo.core import DRAWS, Cancel, Input, InputError, Model
-from hwdemo.core.draws import ask_repeatedly, is_wrong, majority, sum_up
+from hwdemo.core import DRAWS, Cancel, Input, InputError, Model, final
+from hwdemo.core.draws import is_wrong, majority, sum_up
 from hwdemo.core.record import Target, Verdict
 
 REPEATS, MIN_REPEATS = 10, 4  # how many times the ranking stage is run
@@ -72,7 +73,8 @@ def judge_edit(request: Request, edited: str, attempt: int) -> list[EditVerdict]
     edit, verdicts = request.with_text(edited, request.premise, request.label), []
     for name, model in load_models(edit).items():
         own, before = sum_up(_answers(model, request), model.labels)
-        label, answers = request.label or own, _answers(model, edit, attempt)
+        label = request.label or own
+        answers = _answers(model, edit, model.labels.index(label), attempt)
         wrong = int(is_wrong(answers, model.labels.index(label)).sum())
         verdict = judge(wrong, len(answers), model.random) if own == label else "already_wrong"
         verdicts.append(EditVerdict(name, own, before, *sum_up(answers, model.labels), wrong, len(answers), verdict))
@@ -95,6 +97,6 @@ def rank_stability(request: Request, cancel: Cancel) -> Iterator[RankStability]:
         yield found
 
 
-def _answers(model: Model, request: Request, attempt: int = 0) -> np.ndarray:
-    seeded = [(Input(request.text, request.premise), request.config.seed)]
-    return ask_repeatedly(model, seeded, "predict", range(attempt * DRAWS, (attempt + 1) * DRAWS))[0]
+def _answers(model: Model, request: Request, label: int | None = None, attempt: int = 0) -> np.ndarray:
+    text, config = Input(request.text, request.premise), request.config
+    return final(fresh_draws(model, text, config.seed, "predict", config.draws, label, first=attempt * DRAWS))

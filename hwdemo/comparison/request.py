@@ -18,7 +18,7 @@ from hwdemo.core import (
     is_number,
     normalise,
 )
-from hwdemo.core.checks import MAX_ATTACKER_DRAWS
+from hwdemo.core.checks import MAX_ATTACKER_DRAWS, MAX_DRAWS
 from hwdemo.core.commands import option
 from hwdemo.models import DEFAULT_MODELS, SETTINGS, Catalog, OutsideModel
 
@@ -105,6 +105,7 @@ def check_config(config: AttackConfig) -> AttackConfig:
         seed=check_number("seed", config.seed, 0),
         attacker_draws=check_number("number of attacker draws", config.attacker_draws, 1, MAX_ATTACKER_DRAWS),
         probe=check_choice("probe", probe, PROBES),
+        draws=None if config.draws is None else check_number("number of draws", config.draws, 1, MAX_DRAWS),
     )
 
 

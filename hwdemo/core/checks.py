@@ -23,7 +23,7 @@ MAX_NUMBER = 2**128
 ATTACKER_DRAWS = 4  # answers that an attacker averages, or confirms a flip with
 MAX_ATTACKER_DRAWS = 32
 MAX_DRAWS = 100_000  # for one text
-DRAWS = 32  # fresh draws from which a random model's verdict is decided
+DRAWS = 32  # fresh draws for a random model's verdict over a data set, and the most for a live one
 
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")  # safe in a path, a link and a CSS class
 

@@ -49,7 +49,7 @@ class Gap(NamedTuple):
 
     before: str
     after: str
-    hint: str | None = None  # the unmasked text; the model reads it first, so that its guesses keep the sense
+    hint: str  # the word among its neighbours; the model reads it first, so that its guesses keep the sense
 
 
 class ConstraintModels(Hashable, Protocol):
@@ -58,8 +58,8 @@ class ConstraintModels(Hashable, Protocol):
     def embed(self, texts: Sequence[str], /) -> np.ndarray:
         """Sentence embeddings of unit length, so that a dot product is a cosine similarity."""
 
-    def guess(self, gaps: Sequence[Gap], count: int, /) -> list[list[str]]:
-        """A language model's best guesses for each gap, best first."""
+    def guess(self, gaps: Sequence[Gap], count: int, /) -> list[dict[str, float]]:
+        """A language model's best guesses for each gap, best first, with their log-probabilities."""
 
     def entail(self, pairs: Sequence[tuple[str, str]], /) -> np.ndarray:
         """The probability that the first of each pair entails the second."""

@@ -8,7 +8,7 @@ from typing import Any
 from hwdemo.attacks import ATTACKERS, ATTACKS, AttackConfig
 from hwdemo.comparison.request import as_list, check_config, check_models, check_settings
 from hwdemo.core import InputError, Settings, Task, check_choice, check_number, check_path
-from hwdemo.core.checks import MAX_DRAWS, check_switch
+from hwdemo.core.checks import check_switch
 from hwdemo.core.commands import option
 from hwdemo.data.labels import format_label_map, parse_label_map
 from hwdemo.data.loading import Layout, load_splits, to_splits
@@ -29,7 +29,6 @@ class EvaluationRequest:
     catalog: Catalog
     settings: Settings
     limit: int | None = None
-    draws: int | None = None
     unseen: bool = False  # leave out the rows that any of the models was trained on
 
 
@@ -46,7 +45,6 @@ def make_evaluation_request(
     attackers: object,
     settings: object,
     limit: object,
-    draws: object,
     unseen: object,
 ) -> EvaluationRequest:
     """Checks every value, and then reads the data."""
@@ -55,7 +53,6 @@ def make_evaluation_request(
     models = _names("model", names, catalog.names)
     attacks, attackers = _names("attack", attacks, [CLEAN, *ATTACKS]), _names("attacker", attackers, ATTACKERS)
     limit = None if limit is None else check_number("limit", limit, 1)
-    draws = None if draws is None else check_number("number of draws", draws, 1, MAX_DRAWS)
     for model in models:
         catalog.find(chosen, model)
     if data is None or isinstance(data, str | os.PathLike):
@@ -66,7 +63,7 @@ def make_evaluation_request(
         table = next(to_splits(chosen, [frame], parse_label_map(layout.label_map)))
     if task is None and table.by_number:
         _require_one_order(chosen, table, catalog)
-    return EvaluationRequest(chosen, table, models, attacks, attackers, config, catalog, settings, limit, draws, unseen)
+    return EvaluationRequest(chosen, table, models, attacks, attackers, config, catalog, settings, limit, unseen)
 
 
 def _names(kind: str, given: Any, choices: Iterable[str]) -> list[str]:

@@ -142,7 +142,7 @@ class Evaluation:
         for attack in request.attacks:
             if attack == CLEAN:
                 options = _stored_options(AttackConfig(seed=config.seed, edits=PAPER.name)) | of_model
-                draws = (request.draws or CLEAN_DRAWS) if model.random else 1
+                draws = (config.draws or CLEAN_DRAWS) if model.random else 1
                 yield setup(draws, options=options | {"code": revisions.numbered(code)})
                 continue
             for attacker in map(ATTACKERS.__getitem__, request.attackers):
@@ -151,7 +151,7 @@ class Evaluation:
                 options = _stored_options(replace(config, attacker=attacker.name)) | of_model
                 options |= _constraint_fingerprints(config.edits) | {"code": revisions.numbered(parts)}
                 source = sources[attacker.source].fingerprint if attacker.source else None
-                yield setup((request.draws or DRAWS) if model.random else 1, attack, attacker.name, source, options)
+                yield setup((config.draws or DRAWS) if model.random else 1, attack, attacker.name, source, options)
 
     def _clean(self, model: Model, sample: Sample, wanted: Wanted) -> Iterator[tuple[Setup, RowResult]]:
         table = self.request.table
@@ -174,7 +174,7 @@ class Evaluation:
             request = Request(text.text, task, (name,), config, catalog, text.premise, label, settings)
             done = []
             for setup in wanted[row]:
-                own = request.with_config(attack=setup.attack, attacker=setup.attacker, draws=setup.draws)
+                own = request.with_config(attack=setup.attack, attacker=setup.attacker)
                 record, (result,) = attack_row(own, row, models, cancel)
                 line = record.to_line() if self.keep_texts else None
                 done.append((setup, replace(result, cut=text != table.texts[row], record=line)))

@@ -8,7 +8,7 @@ import numpy as np
 
 from hwdemo.comparison import Request
 from hwdemo.comparison.running import attack_model, empty_record, space_for, unreadable
-from hwdemo.core import Cancel, Input, Model, Record, Run, Task
+from hwdemo.core import DRAWS, Cancel, Input, Model, Record, Run, Task
 from hwdemo.core.draws import ask_repeatedly, is_wrong
 from hwdemo.evaluation.results import RowResult, Undecided
 from hwdemo.models import MODELS
@@ -32,7 +32,8 @@ def attack_row(
     request: Request, row: int, models: Mapping[str, Model], cancel: Cancel
 ) -> tuple[Record, list[RowResult]]:
     """`request` holds a table's row and the whole table's seed. Returns the record, and each model's score."""
-    request = request.with_config(seed=row_seed(request.config.seed, row))
+    # Stopping early would bias the share of right draws, which is the row's score.
+    request = request.with_config(seed=row_seed(request.config.seed, row), draws=request.config.draws or DRAWS)
     space = space_for(request)
     runs = tuple(attack_model(request, name, models, space, cancel) for name in request.models)
     record = replace(empty_record(request, space), runs=runs)

@@ -50,19 +50,20 @@ class LanguageModel(Network[Bert]):
         bert = load_base(self.source, classes=2)
         super().__init__(bert, Tokenizer(fetch_tokenizer(self.source), bert.positions.num_embeddings))
 
-    def guess(self, gaps: Sequence[Gap], count: int) -> list[list[str]]:
+    def guess(self, gaps: Sequence[Gap], count: int) -> list[dict[str, float]]:
         if not gaps:
             return []
         inputs = [Input(f"{gap.before}{MASK}{gap.after}", gap.hint) for gap in gaps]
         asked = [(len(self.tokenizer.encode(Input(gap.after))), count) for gap in gaps]
-        best = map_texts(self.forward, inputs, self.tokenizer, asked)[:, :count]
-        return [list(map(self.tokenizer.token, ids)) for ids in best.tolist()]
+        best = map_texts(self.forward, inputs, self.tokenizer, asked)[..., :count].tolist()
+        return [{self.tokenizer.token(int(i)): value for value, i in zip(*found, strict=True)} for found in best]
 
     def forward(self, batch: Batch, asked: list[tuple[int, int]]) -> Tensor:
         """`asked` has, for each text, the distance from its gap to its end and the number of guesses wanted."""
         distances, counts = zip(*asked, strict=True)
         rows = batch.starts + batch.to_device(np.subtract(batch.lengths, distances))
-        return self.bert.mlm_logits(batch.input_ids, batch, rows).topk(max(counts)).indices
+        best = self.bert.mlm_logits(batch.input_ids, batch, rows).log_softmax(dim=-1).topk(max(counts))
+        return torch.stack([best.values, best.indices.float()], dim=1)
 
 
 class Deberta(Encoder):
@@ -92,12 +93,15 @@ class Deberta(Encoder):
         buckets = batch.to_device(self.buckets[: batch.width, : batch.width].astype(np.int64) - first)
         buckets = buckets.expand(len(batch.lengths), self.heads, -1, -1)
         x = self.input_norm(embedded)
+        # Padding changes the rounding, and int8 would magnify that. In float64, an answer does not depend on its batch.
+        dtype = torch.float64 if x.is_cpu else x.dtype
         layers: list[Any] = list(self.layers)
-        for layer, (as_query, as_key) in zip(layers, self.distances[..., first : last + 1], strict=True):
-            query, key, values = layer.project(x, batch)
+        for layer, (as_query, as_key) in zip(layers, self.distances[..., first : last + 1].to(dtype), strict=True):
+            query, key, values = layer.project(x, batch).to(dtype)
             scores = query @ key.mT + (query @ as_key).gather(-1, buckets) + (key @ as_query).gather(-1, buckets.mT).mT
             weights = (scores / math.sqrt(3 * query.shape[-1])).where(batch.attention_mask, -math.inf).softmax(dim=-1)
-            x = layer.feed_forward(x, batch.unpad((weights @ values).transpose(1, 2)).flatten(1).contiguous(), None)
+            context = (weights @ values).to(x.dtype).transpose(1, 2)
+            x = layer.feed_forward(x, batch.unpad(context).flatten(1).contiguous(), None)
         return x if keep is None else x[keep]
 
 
@@ -113,10 +117,7 @@ class Entailment(Network[Deberta]):
 
     def entail(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
         """For each pair, the probability that the first text entails the second."""
-        # Its attention runs on padded texts, so rounding depends on the batch. In int8 a seed must give the same run
-        # whatever else the server does, so these batches are not merged with other callers'.
-        inputs = [Input(second, first) for first, second in pairs]
-        return map_texts(self.forward, inputs, self.tokenizer, alone=self.precision == "int8")
+        return map_texts(self.forward, [Input(second, first) for first, second in pairs], self.tokenizer)
 
     def forward(self, batch: Batch, _: list[None]) -> Tensor:
         summary = self.bert.encode(self.bert.words(batch.input_ids), batch, batch.starts)

@@ -100,7 +100,7 @@ class AuxiliaryModels:
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         return self.load(Embedder).embed(texts)
 
-    def guess(self, gaps: Sequence[Gap], count: int) -> list[list[str]]:
+    def guess(self, gaps: Sequence[Gap], count: int) -> list[dict[str, float]]:
         return self.load(LanguageModel).guess(gaps, count)
 
     def entail(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:

@@ -71,6 +71,14 @@ def is_word(word: str) -> bool:
     return bool(listed) or word in _word_table()["words"] or word.removesuffix("s") in _word_table()["words"]
 
 
+@cache
+def everyday_words(initial: str) -> tuple[str, ...]:
+    """The words of up to six letters with this first letter, in every inflection. lemminflect lacks rare ones."""
+    roots = (root for root in _word_table()["words"] | GRAMMAR_WORDS if root[0] == initial and len(root) <= 6)
+    forms = {form for root in roots for found in lemminflect.getAllInflections(root).values() for form in found}
+    return tuple(form for form in forms | GRAMMAR_WORDS if form[0] == initial and len(form) <= 6)
+
+
 def is_known_name(word: str) -> bool:
     return word in _word_table()["names"]
 

@@ -1,6 +1,6 @@
 """Typos: which ones stay readable, how to generate them, and which words a typo could have come from."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterator
 from itertools import combinations
 from math import comb
@@ -9,11 +9,12 @@ from string import ascii_lowercase, digits
 from more_itertools import interleave_longest
 from numpy.random import Generator
 from rapidfuzz.distance import OSA
+from rapidfuzz.process import extract
 
-from hwdemo.text.lexicon import is_word
+from hwdemo.text.lexicon import everyday_words, is_word
 from hwdemo.text.protected import NEGATIONS
 
-SHORTEST = 4
+SHORTEST, SHORT = 4, 5  # in letters: a shorter word gets no typo, and a short one gets fewer
 READABLE_LOOK_ALIKES = {"o": "0", "l": "1", "i": "l", "e": "c", "m": "n", "u": "v"}
 
 LONGEST = 30  # in letters; a longer word is not searched for typos
@@ -29,7 +30,7 @@ KINDS = 4  # of typos, equally likely: a space, a lost letter, two letters excha
 UNUSUAL = 0.03  # how likely any other typo is, relative to those
 
 
-def is_readable_typo(word: str, typo: str) -> bool:
+def is_typo(word: str, typo: str) -> bool:
     """Whether the typo is one edit away, keeps the first letter and is not itself a word. It may insert a space."""
     if len(word) < SHORTEST or typo[:1] != word[0] or OSA.distance(word, typo) != 1 or typo != typo.strip():
         return False
@@ -38,8 +39,19 @@ def is_readable_typo(word: str, typo: str) -> bool:
     return not is_word(typo)
 
 
-def readable_typos(word: str) -> Iterator[str]:
-    """The word's readable typos, alternating between the kinds, from the middle of the word outwards."""
+def is_readable_typo(word: str, typo: str) -> bool:
+    """A typo that takes a letter from a short word must leave only one reading: `flm` does, and `mae` does not."""
+    if not is_typo(word, typo):
+        return False
+    lost, added = Counter(word) - Counter(typo), Counter(typo) - Counter(word)
+    if len(word) > SHORT or not lost or any(key.isdigit() and key in LOOK_ALIKES.get(min(lost), "") for key in added):
+        return True
+    readings = extract(typo, everyday_words(word[0]), scorer=OSA.distance, score_cutoff=1)
+    return all(reading == word for reading, *_ in readings)
+
+
+def usual_typos(word: str) -> Iterator[str]:
+    """The word's typos of five usual kinds, alternating between them, from the middle of the word outwards."""
     places = sorted(range(1, len(word) - 1), key=lambda i: abs(2 * i + 1 - len(word)))
     typos = interleave_longest(
         (word[:i] + word[i + 1] + word[i] + word[i + 2 :] for i in places),
@@ -48,7 +60,7 @@ def readable_typos(word: str) -> Iterator[str]:
         (word[:i] + word[i] + word[i:] for i in places),
         (word[:i] + READABLE_LOOK_ALIKES[word[i]] + word[i + 1 :] for i in places if word[i] in READABLE_LOOK_ALIKES),
     )
-    return (typo for typo in dict.fromkeys(typos) if is_readable_typo(word, typo))
+    return (typo for typo in dict.fromkeys(typos) if is_typo(word, typo))
 
 
 def _exchange(word: str, i: int, j: int) -> str:

@@ -8,7 +8,7 @@ from hwdemo.attacks import ATTACKS, AttackConfig
 from hwdemo.attacks.rules import PAPER
 from hwdemo.comparison import Request, make_request
 from hwdemo.core import InputError, Record, check_choice, check_number
-from hwdemo.core.checks import MAX_COLUMNS, MAX_QUERIES
+from hwdemo.core.checks import DRAWS, MAX_COLUMNS, MAX_QUERIES
 from hwdemo.models import SETTINGS, Catalog
 
 Form = dict[str, Any]
@@ -30,7 +30,7 @@ def served_request(values: Mapping[str, Any], catalog: Catalog) -> Request:
     given = {name: value for name, value in values.items() if value is not None}
     request = make_request(
         given.get("text", ""),
-        AttackConfig(**{name: given[name] for name in CONFIG_FIELDS if name in given}),
+        AttackConfig(**{name: given[name] for name in (*CONFIG_FIELDS, "draws") if name in given}),
         catalog,
         task=given.get("task", "sst2"),
         models=given.get("models"),
@@ -39,6 +39,7 @@ def served_request(values: Mapping[str, Any], catalog: Catalog) -> Request:
         settings=given.get("settings"),
     )
     check_number("budget", request.config.budget or 1, 1, MAX_QUERIES)
+    check_number("number of draws", request.config.draws or 1, 1, DRAWS)
     if len(request.models) > MAX_COLUMNS:
         raise InputError(f"The server races at most {MAX_COLUMNS} models.")
     return request

@@ -79,6 +79,7 @@ class Page:
         probe: str = "unk",
         settings: Settings = {},  # noqa: B006  Gradio shows this default to clients
         edits: str = "meaning",
+        draws: int | None = None,
     ) -> Iterator[dict[str, Any]]:
         """Attack models on one text. The result is the record; until then it streams {"place": in the queue}."""
         request = served_request(locals(), self.catalog)

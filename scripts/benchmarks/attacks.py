@@ -1,6 +1,11 @@
 """The time of whole attacks and comparisons."""
 
 import itertools
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
 from collections.abc import Sequence
 from statistics import median
 from typing import Any
@@ -11,7 +16,7 @@ import hwdemo
 from benchmarks.peers import Score
 from benchmarks.report import Figure, seconds, table
 from hwdemo.attacks import ATTACKS as ALL_ATTACKS
-from hwdemo.attacks import AttackConfig, meaning, senses
+from hwdemo.attacks import AttackConfig, meaning, space
 from hwdemo.attacks.attackers import Standard
 from hwdemo.attacks.running import search_space
 from hwdemo.attacks.space import Version
@@ -63,7 +68,7 @@ def _fresh(text: str, attack: str, edits: str) -> float:
 
 
 def forget() -> None:
-    senses.fitting_synonyms.cache_clear()
+    space._known_synonyms.cache_clear()
     meaning.texts_agree.cache_clear()
 
 
@@ -84,6 +89,17 @@ def comparisons(float32: Score, short: list[str], texts: list[str]) -> list[Figu
         ("the same in seconds", " / ".join(f"{time:.2f}" for time in times)),
         (f"95th percentile over {len(tail)} validation sentences", f"{np.percentile(tail, 95):.1f} s"),
     ]
+
+
+def overhead(texts: list[str], beside: Path | None) -> None:
+    """Run `benchmarks.overhead` on this checkout and, if there is one, on another."""
+    scripts, columns = Path(__file__).resolve().parents[1], {}
+    for name, checkout in {"measured": scripts.parent, **({beside.name: beside.resolve()} if beside else {})}.items():
+        command, environment = [sys.executable, "-m", "benchmarks.overhead"], os.environ | {"PYTHONPATH": str(checkout)}
+        printed = subprocess.check_output(command, input=json.dumps(texts), text=True, cwd=scripts, env=environment)
+        columns[name] = json.loads(printed)
+    rows = [[what, *(f"{column[what]:.2f}" for column in columns.values())] for what in columns["measured"]]
+    table("What a comparison costs beyond its queries", ["", *columns], rows)
 
 
 def scaling(orig: Classifier, texts: list[str]) -> None:

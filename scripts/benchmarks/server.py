@@ -11,7 +11,9 @@ from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
-APP = Path(__file__).resolve().parents[2] / "app.py"
+import hwdemo
+
+APP = Path(hwdemo.__file__).parents[1] / "app.py"
 
 
 @contextmanager

@@ -44,7 +44,6 @@ class _Chunk:
     tokenizer: Encodes
     encoded: list[list[Any]]
     extras: list[Any]
-    alone: bool
     cancel: Cancel | None
     answer: Future[np.ndarray] = field(default_factory=Future)
 
@@ -89,7 +88,7 @@ class Batcher:
                 return []
             taken = [first := self._waiting.pop(0)]
             self._busy += 1
-            room = 0 if first.alone else capacity().tokens - first.size
+            room = capacity().tokens - first.size
             for chunk in self._waiting[: capacity().rows]:
                 fits = chunk.forward == first.forward and chunk.size <= room
                 if fits and len(self._waiting) > self.workers - self._busy:
@@ -122,12 +121,10 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_batcher.cache_clear)
 
 
-def map_texts(
-    forward: Forward, texts: Sequence[Input], tokenizer: Encodes, extras: Sequence[Any] = (), alone: bool = False
-) -> np.ndarray:
+def map_texts(forward: Forward, texts: Sequence[Input], tokenizer: Encodes, extras: Sequence[Any] = ()) -> np.ndarray:
     """Run `forward` on the texts in batches, and return an output row for each text.
 
-    Callers with an equal `forward` share batches, unless `alone` is set.
+    Callers with an equal `forward` share batches.
     """
     batcher, encoded = _batcher(), [tokenizer.encode(text) for text in texts]
     if (
@@ -145,7 +142,6 @@ def map_texts(
             tokenizer,
             [encoded[i] for i in group],
             [extras[i] for i in group if extras],
-            alone,
             current_cancel.get(),
         )
         for group in groups
