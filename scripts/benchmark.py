@@ -24,11 +24,11 @@ from hwdemo.models import Catalog
 from hwdemo.models.classifier import Classifier
 from hwdemo.models.fast.machine import best_device, limit_threads
 
-PARTS = ("queries", "hardened", "outside", "matmuls", "attacks", "page", "memory", "jobs", "agreement", "interfaces")
+PARTS = ("queries", "hardened", "outside", "matmuls", "attacks", "overhead", "page", "memory", "jobs", "agreement", "interfaces")
 SHORT_SENTENCES = 11
 
 
-def main(data: Path | None, parts: list[str], interface: str) -> None:
+def main(data: Path | None, parts: list[str], interface: str, beside: Path | None) -> None:
     logging.disable(logging.WARNING)  # ONNX Runtime's exporter is talkative
     task = TASKS["sst2"]
     rows = load_splits(task, data, "validation")["validation"]
@@ -62,6 +62,8 @@ def main(data: Path | None, parts: list[str], interface: str) -> None:
         figures += attacks.against_wrapper(orig, engines[queries.WRAPPER], texts)
         figures += attacks.comparisons(peers.float32, short, texts)
         attacks.scaling(orig, texts)
+    if "overhead" in parts:
+        attacks.overhead(texts, beside)
     if "jobs" in parts:
         figures += throughput.evaluation(orig, rows) + throughput.start(peers.model, peers.tokenizer, short[0])
         figures += throughput.training(orig.card.base, rows)
@@ -77,5 +79,6 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path, help="SST-2's validation rows; default: the hub's")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--interface", default="", help="of the interfaces, time only those whose names hold this")
+    parser.add_argument("--beside", type=Path, help="another checkout, whose overhead is measured too")
     args = parser.parse_args()
-    main(args.data, args.parts, args.interface)
+    main(args.data, args.parts, args.interface, args.beside)

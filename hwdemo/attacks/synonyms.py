@@ -58,7 +58,9 @@ class Scorer:
 FITTED = Scorer(**json.loads(SCORER.read_bytes()))
 
 
-def accepted_synonyms(context: Context, indices: Sequence[int], models: ConstraintModels, scorer: Scorer) -> dict[int, list[str]]:
+def accepted_synonyms(
+    context: Context, indices: Sequence[int], models: ConstraintModels, scorer: Scorer
+) -> dict[int, list[str]]:
     """By word index, the synonyms that the scorer passes, best first."""
     swaps = find_swaps(context, indices, models, scorer)
     swaps.sort(key=lambda swap: -swap.score(scorer.weights))
