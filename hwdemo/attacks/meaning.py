@@ -10,7 +10,7 @@ from rapidfuzz.distance import Levenshtein
 
 from hwdemo.core import MAX_TOKENS, ConstraintModels, Edit, apply_edits
 from hwdemo.core.record import Perturbation
-from hwdemo.text.typos import is_readable_typo
+from hwdemo.text.typos import is_typo
 from hwdemo.text.words import split_words
 
 ENTAILMENT = 0.8  # the minimum entailment probability, in each direction
@@ -18,8 +18,8 @@ PASSAGE_WORDS = 64
 
 
 def keeps_meaning(text: str, edits: Sequence[Edit], constraint_models: ConstraintModels) -> bool:
-    """Whether the text and its edited form entail each other. Readable typos are corrected first, as a reader would."""
-    read = [edit for edit in edits if not is_readable_typo(edit.before.lower(), edit.after.lower())]
+    """Whether the text and its edited form entail each other. Typos of one edit are corrected first, as a reader would."""
+    read = [edit for edit in edits if not is_typo(edit.before.lower(), edit.after.lower())]
     return all(
         texts_agree(part, apply_edits(part, own), constraint_models) for part, own in _passages(text, read) if own
     )
