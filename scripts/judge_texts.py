@@ -9,8 +9,13 @@ import csv
 import json
 import random
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
+
+from more_itertools import chunked
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
@@ -24,38 +29,44 @@ from hwdemo.findings.stored import SHIPPED, StoredResults
 from hwdemo.text.lexicon import is_word
 
 JUDGEMENTS = SHIPPED / "judgements.jsonl"
-SIZES = {"meaning": (100, list(ATTACKS)), "paper": (50, list(paper.ATTACKS))}
+# The successes to judge, by edit rules and attack. TextFooler and PWWS only swap words.
+SIZES = {
+    "paper": {"textfooler": 17, "pwws": 17, "textbugger": 16},
+    "meaning": {"textbugger": 23, "beam": 23, "textfooler": 27, "pwws": 27},
+}
 QUESTIONS = ("keeps_label", "acceptable")
+TOGETHER = 8  # rows that are attacked at once
+
+Case = tuple[dict[str, Any], list[str]]  # how it was made, and its row of the sheet
 
 
-def sample() -> list[dict[str, Any]]:
-    """From ORIG's stored successes on SST-2's test rows, as many from each attack."""
-    stored, rng, chosen = StoredResults(), random.Random(0), []
-    for edits, (count, attacks) in SIZES.items():
-        for number, attack in enumerate(attacks):
-            cell = stored.find("sst2", "orig", attack, edits=edits)
-            assert cell, f"Measure {attack} with {edits} edits first."
-            won = sorted(row for row, outcome in cell.row_results.items() if outcome.succeeded)
-            rows = rng.sample(won, len(range(number, count, len(attacks))))
-            chosen += [{"edits": edits, "attack": attack, "row": row} for row in rows]
-    rng.shuffle(chosen)
-    return chosen
+def find_successes(data: Path | None) -> list[Case]:
+    """Attack ORIG on SST-2's test rows, each row once, in a seeded order."""
+    task = TASKS["sst2"]
+    found: list[Case] = []
+    table = load_splits(task, data, "test")["test"]
+    batches = chunked(table.sample(None, 0), TOGETHER)
+
+    def try_row(edits: str, attack: str, row: int) -> Case | None:
+        text, label = table.texts[row].text, task.labels[table.labels[row]]
+        (run,) = hwdemo.compare(text, task.name, attack, ["orig"], label=label, edits=edits, seed=row_seed(0, row)).runs
+        swaps = all(_is_swap(edit.before, edit.after) for edit in run.edits if not edit.article)
+        key = {"edits": edits, "attack": attack, "row": row, "swaps_only": swaps, "meaning_kept": run.meaning_kept}
+        return (key, [label, text, run.final_text]) if run.verdict == "fooled" else None
+
+    with ThreadPoolExecutor(TOGETHER) as pool:
+        for edits, counts in SIZES.items():
+            for attack, count in counts.items():
+                tried = (case for rows in batches for case in pool.map(partial(try_row, edits, attack), rows))
+                found += islice(filter(None, tried), count)
+    return found
 
 
 def write_sheet(sheet: Path, data: Path | None) -> None:
-    task, cases = TASKS["sst2"], sample()
-    table = load_splits(task, data, "test")["test"]
     with sheet.open("x", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(["label", "original", "edited", *QUESTIONS])
-        for case in cases:
-            text, label = table.texts[case["row"]].text, task.labels[table.labels[case["row"]]]
-            options = {"attack": case["attack"], "edits": case["edits"], "seed": row_seed(0, case["row"])}
-            (run,) = hwdemo.compare(text, models=["orig"], label=label, **options).runs
-            writer.writerow([label, text, run.final_text, "", ""])
-            case["swaps_only"] = all(_is_swap(edit.before, edit.after) for edit in run.edits if not edit.article)
-            case["meaning_kept"] = run.meaning_kept
-    sheet.with_suffix(".key").write_text(json.dumps(cases))
+        random.Random(0).shuffle(cases := find_successes(data))
+        csv.writer(file).writerows([["label", "original", "edited", *QUESTIONS], *([*row, "", ""] for _, row in cases)])
+    sheet.with_suffix(".key").write_text(json.dumps([key for key, _ in cases]))
 
 
 def _is_swap(before: str, after: str) -> bool:

@@ -5,6 +5,7 @@ ranking and the kept edits, and to announce the next queries so that they can be
 """
 
 import random
+from collections import deque
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from types import FunctionType, MethodType
@@ -117,8 +118,15 @@ class Loop:
 
     def get_pred(self, input_: list[Draft]) -> np.ndarray:
         """The loops call this only to check one text whose edits they have kept. -1 is any other label."""
-        flipped = self.tokenizer.keep(version := input_[0].version) and self.attacker.flips(version)
-        return np.array([-1 if flipped else self.attacker.label])
+        if not self.tokenizer.keep(version := input_[0].version):
+            return np.array([self.attacker.label])
+        if self.state.model.parallel and (likely := self.likely_next()):  # a batch of one would leave a core idle
+            self.attacker.expect([version, likely])
+        return np.array([-1 if self.attacker.flips(version) else self.attacker.label])
+
+    def likely_next(self) -> Version | None:
+        """The query that will follow a check of the kept text, if that is known."""
+        return None
 
 
 class Similarity:
@@ -197,6 +205,7 @@ class PWWS(Loop, PWWSAttacker):
                 expected += [*(state.variant(i, other) for other in others), state.kept]
         self.attacker.expect(expected)
         self.gains: list[float] = []
+        self.best: list[str] = []
         return self.saliency
 
     def get_wstar(self, clsf: Loop, sent: list[Token], idx: int, pos: str, goal: ClassifierGoal) -> Any:
@@ -204,11 +213,20 @@ class PWWS(Loop, PWWSAttacker):
         if best != sent[idx] and not self.attacker.ranks:
             gain = self.attacker.rng.random()  # query for the best synonym as usual, but rank the word at random
         self.gains.append(gain)
+        self.best.append(best)
         if idx == len(sent) - 1:  # the loop now sorts by H, a local variable
             weights = np.exp(self.saliency - self.saliency.max())
             scores = (weights / weights.sum() * self.gains).tolist()
-            self.state.rank(sorted(range(len(sent)), key=lambda i: -scores[i]), scores)
+            self.state.rank(order := sorted(range(len(sent)), key=lambda i: -scores[i]), scores)
+            self.unchecked = deque(i for i in order if i in self.space.targets)
         return best, gain
+
+    def get_pred(self, input_: list[Draft]) -> np.ndarray:
+        self.unchecked.popleft()
+        return super().get_pred(input_)
+
+    def likely_next(self) -> Version | None:
+        return next((self.state.variant(i, self.best[i]) for i in self.unchecked), None)
 
 
 class TextBugger(Loop, TextBuggerAttacker):
@@ -216,6 +234,7 @@ class TextBugger(Loop, TextBuggerAttacker):
 
     def __init__(self, attacker: Attacker, space: SearchSpace) -> None:
         super().__init__(attacker, space)
+        self.bugs: dict[int, dict[str, str]] = {}
         # These methods draw from the module `random`. Run their own code with this run's generator.
         scope = {"random": random.Random(attacker.seed)}
         for name in ("bug_insert", "bug_delete", "bug_swap", "bug_sub_C"):
@@ -225,15 +244,26 @@ class TextBugger(Loop, TextBuggerAttacker):
         self.attacker.expect(self.state.variant(token.position, DELETED) for token in sentence_tokens)
         order = super().get_word_importances(sentence_tokens, clsf, goal)
         self.state.rank(order, [1 - answer[goal.target] for answer in self.answers])
+        self.unedited = deque(sentence_tokens[i] for i in order if i in self.space.targets)
         return order
 
     def generateBugs(self, word: Token, *args: Any) -> dict[str, str]:
-        """One random typo of each kind. Where the rules forbid one, another of that kind is drawn."""
-        bugs: dict[str, str] = {}
-        for _ in range(BUG_TRIES if self.space.has_room(self.state.kept, word.position) else 0):
-            drawn = super().generateBugs(word, *args)
-            bugs = {kind: bug for kind, bug in drawn.items() if self.space.allows(word.position, bug)} | bugs
-            if len(bugs) == len(drawn):
-                break
+        bugs = self.bugs_of(self.unedited.popleft())
         self.attacker.expect(self.state.variant(word.position, bug) for bug in bugs.values())
         return bugs
+
+    def likely_next(self) -> Version | None:
+        bugs = self.bugs_of(self.unedited[0]).values() if self.unedited else ()
+        return next((self.state.variant(self.unedited[0].position, bug) for bug in bugs), None)
+
+    def bugs_of(self, word: Token) -> dict[str, str]:
+        """One random typo of each kind. Where the rules forbid one, another of that kind is drawn."""
+        if word.position not in self.bugs:
+            bugs: dict[str, str] = {}
+            for _ in range(BUG_TRIES if self.space.has_room(self.state.kept, word.position) else 0):
+                drawn = super().generateBugs(word, self.glove_vectors)
+                bugs = {kind: bug for kind, bug in drawn.items() if self.space.allows(word.position, bug)} | bugs
+                if len(bugs) == len(drawn):
+                    break
+            self.bugs[word.position] = bugs
+        return self.bugs[word.position]

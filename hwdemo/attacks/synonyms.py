@@ -5,7 +5,7 @@ scripts/fit_synonyms.py fits the weights.
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -126,13 +126,29 @@ def _compare_embeddings(swaps: list[Swap], models: ConstraintModels) -> list[Swa
 def _check_entailment(swaps: list[Swap], models: ConstraintModels) -> list[Swap]:
     """Add how surely the words alone entail each other. A context could hide `awful` becoming `terrific`."""
     pairs = [pair for swap in swaps for pair in ((swap.old, swap.new), (swap.new, swap.old))]
-    for swap, both in zip(swaps, np.log(models.entail(pairs).clip(min=1e-6)).reshape(-1, 2).tolist(), strict=True):
+    probabilities = _remembered(models.entail, pairs).clip(min=1e-6)
+    for swap, both in zip(swaps, np.log(probabilities).reshape(-1, 2).tolist(), strict=True):
         swap.features["old_entails_new"], swap.features["new_entails_old"] = both
     return swaps
 
 
 def _embed(words: Sequence[str], models: ConstraintModels) -> np.ndarray:
-    return models.embed([f"it is {word}" for word in words])
+    return _remembered(models.embed, [f"it is {word}" for word in words])
+
+
+def _remembered[T: Hashable](model: Callable[[list[T]], np.ndarray], inputs: Sequence[T]) -> np.ndarray:
+    """For what does not depend on a context: the model is asked only about inputs that it has not seen lately."""
+    slots = {one: _slot(model, one) for one in inputs}
+    if missing := [one for one, slot in slots.items() if not slot]:
+        for one, output in zip(missing, model(missing), strict=True):
+            slots[one].append(output.copy())
+    return np.array([slots[one][0] for one in inputs])
+
+
+@lru_cache(maxsize=2**14)
+def _slot(*_: Hashable) -> list[np.ndarray]:
+    """A list that is empty at first, and then holds the output."""
+    return []
 
 
 def _valence(vectors: np.ndarray, models: ConstraintModels) -> np.ndarray:

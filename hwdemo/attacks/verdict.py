@@ -9,8 +9,8 @@ from hwdemo.core.draws import Stream, ask_repeatedly, is_wrong, wilson
 from hwdemo.core.record import Verdict
 
 # The number of draws so far -> how many must agree to decide, and how few leave a verdict `unstable` for good.
-# A model that is wrong half of the time is then called `fooled` in 2.45% of runs; with 32 draws each time, in 2.51%.
-LOOKS = {8: (8, 0), 16: (14, 9), 24: (19, 15), DRAWS: (0, 0)}
+# A model that is wrong half of the time is then called `fooled` in 2.41% of runs; with 32 draws each time, in 2.51%.
+LOOKS = {8: (8, 0), 12: (11, 6), 16: (14, 9), 20: (17, 11), 24: (19, 15), 28: (21, 18), DRAWS: (0, 0)}
 
 
 def judge(wrong: int, draws: int, random: bool) -> Verdict:

@@ -69,6 +69,7 @@ class Model(ABC):
     """A classifier. It may cache its answers, so each run uses a `fresh` copy."""
 
     restore: Restore | None = None  # set by a model that restores words before it reads them
+    parallel = False  # whether a second text in a batch costs next to no time, so that a search may guess ahead
     fingerprint = ""  # changes with anything that decides its answers
     max_tokens: int | None = None  # the longest input that it accepts; None for a user's function
     row_tokens: int | None = None  # the length to which `truncate` shortens a data set's row

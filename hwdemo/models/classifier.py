@@ -21,6 +21,7 @@ class Classifier(Model):
     """A classifier is cheap to create: all those of one checkpoint share its network."""
 
     row_tokens = MAX_TOKENS
+    parallel = True
 
     def __init__(self, network: DefendedBert, changed_settings: Settings | None = None, fingerprint: str = "") -> None:
         self._as_trained = network  # it stays loaded for as long as anything refers to it
