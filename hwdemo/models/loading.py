@@ -29,7 +29,7 @@ from hwdemo.models.fast.cache import cached
 from hwdemo.models.fast.machine import Precision, best_device, choose_precision
 from hwdemo.models.fast.precision import convert
 
-MAX_KEPT = 3  # BERT-base takes 0.2 GB in int8 and 0.45 GB in float32, and comes back quickly from the cache
+MAX_KEPT = 2  # BERT-base takes 0.2 GB in int8 and 0.45 GB in float32, and comes back quickly from the cache
 
 _Key = tuple[Path, Precision, str]  # a checkpoint's folder, the precision, and a fingerprint of its files
 _in_use: WeakValueDictionary[_Key, DefendedBert] = WeakValueDictionary()
@@ -55,12 +55,14 @@ def for_inference[N: Network](
 def load_classifier(task: Task, model: str, folder: Path, changed_settings: Settings) -> Classifier:
     base, own_files = read_card(folder).base, fingerprint(folder)
     key = (folder.resolve(), choose_precision(), own_files + (hub.fingerprint(base) if Path(base).is_dir() else ""))
-    network = _in_use.get(key) or _load(key, base)
+    loaded, network = key not in _in_use, _in_use.get(key) or _load(key, base)
     with _lock("recent"):
         _recent[key] = network
         _recent.move_to_end(key)
         if len(_recent) > MAX_KEPT:
             _recent.popitem(last=False)
+    if loaded and len(_in_use) > MAX_KEPT:
+        gc.collect()  # finished runs hold their models in reference cycles
     card = network.card
     if (card.task, card.model) != (task.name, model):
         raise ModelError(f"{folder} holds {card.model} for {card.task}, not {model} for {task.name}.")
@@ -84,8 +86,6 @@ def _load(key: _Key, base: str) -> DefendedBert:
     folder, precision, _ = key
     with _lock(folder):
         if not (network := _in_use.get(key)):
-            if len(_in_use) >= MAX_KEPT:
-                gc.collect()  # finished runs hold their models in reference cycles
             cache_key = key, (folder / CARD).read_bytes(), hub.stamp(base)
             network = _in_use[key] = for_inference(partial(checkpoint.load, folder), precision, cache_key)
     return network
