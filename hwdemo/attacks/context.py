@@ -38,8 +38,12 @@ class Context:
             for start, end in spans
         )
 
-    def gaps(self, index: int) -> dict[str | None, Gap]:
-        """The word's gap. A language model's guesses suit the article before it, so there is one for `a` and `an`."""
+    def gap(self, index: int, replacement: str) -> Gap:
+        """The word's gap, with no hint, and with any article made to suit this replacement."""
+        return Gap(*self._around(index, CONTEXT_WORDS, article_for(replacement)))
+
+    def hinted_gaps(self, index: int) -> dict[str | None, Gap]:
+        """A language model's guesses suit the article before the gap, so there is one gap for `a` and one for `an`."""
         hint = self.words[index].text.join(self._around(index, HINT_WORDS))
         articles = ("a", "an") if index - 1 in self._articles else (None,)
         return {article: Gap(*self._around(index, CONTEXT_WORDS, article), hint) for article in articles}

@@ -70,18 +70,18 @@ def accepted_synonyms(
 def find_swaps(
     context: Context, indices: Sequence[int], models: ConstraintModels, scorer: Scorer | None = None
 ) -> list[Swap]:
-    """The swaps that keep their word's valence. A `scorer` drops each as soon as it can no longer pass."""
+    """The fluent swaps that keep their word's valence. A `scorer` drops each as soon as it can no longer pass."""
     swaps = _propose(context, indices, models)
     for measure in (_compare_embeddings, _check_entailment):
         swaps = scorer.passing(swaps) if scorer else swaps
         swaps = measure(swaps, models) if swaps else []
-    return scorer.passing(swaps) if scorer else swaps
+    return _fluent(context, scorer.passing(swaps) if scorer else swaps, models)
 
 
 def _propose(context: Context, indices: Sequence[int], models: ConstraintModels) -> list[Swap]:
     """Candidates from the language model and WordNet, with the features that those two give."""
     free = [i for i in indices if context.tags[i].pos != "other" and not context.is_bound(i)]
-    gaps = {(i, article): gap for i in free for article, gap in context.gaps(i).items()}
+    gaps = {(i, article): gap for i in free for article, gap in context.hinted_gaps(i).items()}
     swaps = []
     for (i, article), guesses in zip(gaps, models.guess(list(gaps.values()), GUESSES), strict=True):
         old, tag = context.words[i].key, context.tags[i]
@@ -130,6 +130,18 @@ def _check_entailment(swaps: list[Swap], models: ConstraintModels) -> list[Swap]
     for swap, both in zip(swaps, np.log(probabilities).reshape(-1, 2).tolist(), strict=True):
         swap.features["old_entails_new"], swap.features["new_entails_old"] = both
     return swaps
+
+
+def _fluent(context: Context, swaps: list[Swap], models: ConstraintModels) -> list[Swap]:
+    """Drop a noun such as `a charming cinema`: with no hint, the language model guesses the old word and not it."""
+    nouns = [swap for swap in swaps if swap.pos == "noun"]
+    gaps = list(dict.fromkeys(context.gap(swap.index, word) for swap in nouns for word in (swap.old, swap.new)))
+    guesses = dict(zip(gaps, models.guess(gaps, GUESSES), strict=True))
+
+    def is_guessed(index: int, word: str) -> bool:
+        return word in guesses[context.gap(index, word)]
+
+    return [s for s in swaps if s.pos != "noun" or is_guessed(s.index, s.new) or not is_guessed(s.index, s.old)]
 
 
 def _embed(words: Sequence[str], models: ConstraintModels) -> np.ndarray:

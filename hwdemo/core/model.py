@@ -49,7 +49,9 @@ class Gap(NamedTuple):
 
     before: str
     after: str
-    hint: str  # the word among its neighbours; the model reads it first, so that its guesses keep the sense
+    hint: str | None = (
+        None  # the word among its neighbours; the model reads it first, so that its guesses keep the sense
+    )
 
 
 class ConstraintModels(Hashable, Protocol):

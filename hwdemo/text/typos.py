@@ -40,14 +40,14 @@ def is_typo(word: str, typo: str) -> bool:
 
 
 def is_readable_typo(word: str, typo: str) -> bool:
-    """A typo that takes a letter from a short word must leave only one reading: `flm` does, and `mae` does not."""
+    """A short word keeps its letters, as in `yaer` and `g0od`. One of five may lose one if no other word is as near."""
     if not is_typo(word, typo):
         return False
     lost, added = Counter(word) - Counter(typo), Counter(typo) - Counter(word)
     if len(word) > SHORT or not lost or any(key.isdigit() and key in LOOK_ALIKES.get(min(lost), "") for key in added):
         return True
     readings = extract(typo, everyday_words(word[0]), scorer=OSA.distance, score_cutoff=1)
-    return all(reading == word for reading, *_ in readings)
+    return len(word) == SHORT and all(reading == word for reading, *_ in readings)
 
 
 def usual_typos(word: str) -> Iterator[str]:
