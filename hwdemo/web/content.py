@@ -67,11 +67,11 @@ FIRST_ATTACK = "textbugger"
 EXAMPLES: dict[str, list[tuple[str, str | None]]] = {
     "sst2": [
         ("A stunning film that deserves every award.", None),
+        ("The ending is obvious from the start.", None),  # synonyms alone fool ORIG here
+        ("An outstanding thriller with a gripping finish.", None),  # the defence loses this one
+        ("A tough, angry film about a serious subject.", None),  # synonyms again
         ("The music is loud and the plot is hard to follow.", None),
-        ("An outstanding thriller with a gripping finish.", None),
-        ("A pleasant way to spend a rainy afternoon.", None),  # the defence loses this one
-        ("The jokes land and the two leads have real chemistry.", None),
-        ("A charming film with a clever ending.", None),  # and this one
+        ("A charming film with a clever ending.", None),
     ],
     "ag_news": [
         ("Coach resigns after a disappointing season.", None),

@@ -106,7 +106,7 @@ def test_attackers_share_equal_draws_and_no_others():
     run = attack(shared, TEXT, "pwws")
     scored = len(model.scored)
     attack(shared, TEXT, "pwws", attacker="confirming")
-    assert len(model.scored) == scored == run.queries + 64
+    assert len(model.scored) == scored == run.queries + 2 * run.draws
 
 
 @pytest.mark.parametrize("name", ["textfooler", "pwws"])
@@ -154,8 +154,9 @@ def test_a_bad_synonym_file_is_refused_with_its_cause(tmp_path, content, message
 def test_the_ranking_stage_alone_is_that_of_the_race(name):
     model, run = Toy(bias=5, noise=1), attack(Toy(bias=5, noise=1), TEXT, name, seed=3)
     request = toy_request({}, TEXT, name, seed=3)
-    assert rank_targets(model, space_for(request), request.config, 1, Event()) == run.ranking
-    assert len(model.scored) == run.ranking_queries
+    ranking = rank_targets(model, space := space_for(request), request.config, 1, Event())
+    assert [target.start for target in ranking] == [target.start for target in run.ranking]
+    assert len(model.scored) == run.ranking_queries - (len(space.words) - len(space.targets))
 
 
 def test_a_spread_of_ranks():

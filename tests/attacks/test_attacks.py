@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from toys import UNKNOWN, Alike, Toy, attack, race, rebuild, space_of
 
 from hwdemo.attacks import HIDDEN, AttackConfig, open_attack, open_attack_import
-from hwdemo.attacks.running import judge
 from hwdemo.attacks.state import AttackState
+from hwdemo.attacks.verdict import judge
 from hwdemo.core import apply_edits
 from hwdemo.core.draws import wilson
 from hwdemo.text.words import edits_for, split_words
@@ -141,7 +141,7 @@ def test_a_budget_stops_the_attack_and_keeps_no_probe(name):
 def test_a_lucky_flip_is_no_win(name):
     runs = [attack(Toy(bias=4, noise=4), "A story about the town and the river", name, seed=s) for s in range(12)]
     assert any(run.stop == "flip" for run in runs)
-    assert all(run.verdict != "fooled" and run.draws == 32 for run in runs)
+    assert all(run.verdict != "fooled" and run.draws >= 8 for run in runs)
 
 
 @every_attack

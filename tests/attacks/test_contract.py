@@ -6,11 +6,12 @@ from dataclasses import replace
 from threading import Event
 
 import pytest
-from toys import SWAP_ALL, Remembering, Toy, attack, race, rebuild
+from toys import SWAP_ALL, Alike, Remembering, Toy, attack, race, rebuild
 
 from hwdemo.attacks import ATTACKERS, ATTACKS, EDIT_RULES, Constraint
 
 TEXT = "A funny story, and I loved the GOOD cast: wonderful work."
+GUESSING = Alike(["amusing", "tale", "enjoyed", "fine", "marvelous"])
 
 pytestmark = [
     pytest.mark.parametrize("name", [*ATTACKS, SWAP_ALL.name]),
@@ -26,7 +27,8 @@ def run(name, attacker, edits, monkeypatch):
     def run(model=None, bias=6, **options):
         model, source = model or Toy(bias, noise=0.5, ripple=0.2), Toy(bias, ripple=0.2)
         return replace(
-            attack(model, TEXT, name, attacker=attacker, edits=edits, source=source, draws=2, **options), seconds=0
+            attack(model, TEXT, name, GUESSING, attacker=attacker, edits=edits, source=source, draws=2, **options),
+            seconds=0,
         )
 
     return run
@@ -54,7 +56,7 @@ def test_the_seed_decides_the_run_whatever_is_cached_and_whatever_other_threads_
 
 def test_stop_allows_no_further_query(run, name, attacker, edits):
     options, cancel, asked = {"attacker": attacker, "edits": edits, "source": Toy(bias=6)}, Event(), 0
-    for (state,) in race({"reg_as": Toy(bias=6, noise=0.1)}, TEXT * 2, name, cancel, **options):
+    for (state,) in race({"reg_as": Toy(bias=6, noise=0.1)}, TEXT * 2, name, cancel, checkers=GUESSING, **options):
         if not asked and (asked := state.queries + state.source_queries):
             cancel.set()
     assert (state.stop, state.queries + state.source_queries, state.stage) == ("cancelled", asked, "done")

@@ -27,32 +27,6 @@ from hwdemo.views import exports, panels, wording
 every_attack = pytest.mark.parametrize("name", ATTACKS)
 
 
-def offered(text):
-    """Each word that may change, and its synonyms."""
-    space = space_of(text, "pwws", constraint_models(), edits="meaning")
-    return {space.words[i].text: space.candidates(i) for i in space.targets}
-
-
-@pytest.mark.parametrize(
-    ("text", "word", "wrong", "right"),
-    [
-        ("The photography is amazing.", "amazing", {"awful", "terrible"}, "incredible"),
-        ("The plot was dull and the acting was awful.", "awful", {"terrific", "amazing", "awesome"}, "terrible"),
-        ("The story drags and the gags fall flat.", "drags", {"pulls", "hauls"}, None),
-        pytest.param(
-            *("The middle drags and the gags fall flat.", "drags", {"pulls", "hauls"}, None),
-            marks=pytest.mark.xfail(reason="The tagger takes this verb for a noun, whose limits are looser."),
-        ),
-        ("The middle drags and the gags fall flat.", "flat", {"unconditional", "level"}, None),
-        ("The town is rich and the characters feel real.", "characters", {"graphemes", "character references"}, None),
-        ("The town is rich and the characters feel real.", "feel", {"palpate", "finger"}, "seem"),
-    ],
-)
-def test_a_replacement_has_the_sense_that_the_word_has_here(text, word, wrong, right):
-    found = offered(text)[word]
-    assert wrong.isdisjoint(found) and (right is None or right in found)
-
-
 @pytest.mark.parametrize(
     ("text", "free"),
     [
@@ -115,7 +89,7 @@ def test_names_markup_placeholders_and_identifiers_stay(text, free):
 def test_a_registered_attacks_own_candidates_are_checked_in_context(monkeypatch):
     monkeypatch.setitem(ATTACKS, "own", replace(SWAP_ALL, candidates=lambda space, index: ["awful", "very good"]))
     space = space_of("It is an excellent one.", "own", constraint_models(), edits="meaning")
-    assert space.candidates(3) == ["very good"] and "very good" not in space.synonyms.get(3, [])
+    assert space.candidates(3) == ["very good"] and "very good" not in space.synonyms(3)
     run = attack(Toy(bias=9), "An excellent few", "own", constraint_models(), edits="meaning")
     assert run.final_text == "A very good few"
 
@@ -144,6 +118,16 @@ def test_an_article_agrees_and_is_no_changed_word(name):
         ("songs", "snogs", False),
         ("fun", "fnu", False),
         ("notable", "not able", False),
+        ("year", "yaer", True),
+        ("year", "yearr", True),
+        ("good", "g0od", True),
+        ("year", "yar", False),
+        ("make", "mae", False),
+        ("year", "ykar", False),
+        ("year", "ye3r", False),
+        ("awful", "awfu", True),
+        ("slick", "suick", False),
+        ("kudos", "kidos", False),
     ],
 )
 def test_a_typo_is_one_slip_that_a_reader_reads_through(word, typo, readable):

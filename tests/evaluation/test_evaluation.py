@@ -191,13 +191,14 @@ def test_the_committed_results_are_resumed_until_their_rules_change(model, tmp_p
         setups = running.Evaluation(request, tmp_path)._setups(model, loaded, sources)
         return {replace(setup, precision="int8").folder(SHIPPED_RESULTS) in stored for setup in setups}
 
-    assert resumed(["pwws"], ["standard"]) == {False}  # they were measured with an earlier lemminflect
+    assert resumed(["beam"], ["standard"], edits="meaning") == {True}
+    with monkeypatch.context() as patch:
+        patch.setitem(revisions.listed(), "edits meaning", (0, revisions.listed()["edits meaning"][1]))
+        assert resumed(["beam"], ["standard"], edits="meaning") == {False}
+    assert resumed(["pwws"], ["standard"]) == {False}  # the paper's edits were measured with an earlier lemminflect
     monkeypatch.setitem(revisions.listed(), "words", (1, revisions.listed()["words"][1]))
     assert resumed(["none", "pwws", "beam"], ["standard"]) == {True}
     assert resumed(["textbugger"], ["averaging", "transfer"] if model == "reg_as" else ["informed"]) == {True}
-    assert resumed(["beam"], ["standard"], edits="meaning") == {True}
-    monkeypatch.setitem(revisions.listed(), "edits meaning", (3, revisions.listed()["edits meaning"][1]))
-    assert resumed(["beam"], ["standard"], edits="meaning") == {False}
 
 
 def test_the_papers_edits_are_the_default_and_the_report_names_its_rules(evaluate, capsys):

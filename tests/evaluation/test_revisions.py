@@ -8,6 +8,7 @@ import pytest
 from toys import SWAP_ALL, swap_all
 
 from hwdemo.attacks import ATTACKS, Constraint
+from hwdemo.attacks.synonyms import FITTED
 from hwdemo.core.files import PACKAGE
 from hwdemo.evaluation import code_digest, revisions
 from hwdemo.evaluation.migration import migrate_setup
@@ -28,7 +29,7 @@ def test_the_list_of_revisions_is_that_of_this_code():
         ("text/typos.py", '{"o": "0"', '{"o": "e"', {"attack beam"}),
         ("attacks/open_attack.py", "BUG_TRIES = 8", "BUG_TRIES = 9", {"attack textbugger"}),
         ("attacks/open_attack.py", "THRESHOLD = 0.5", "THRESHOLD = 0.8", {"attack textfooler"}),
-        ("attacks/senses.py", "GUESSES = 600", "GUESSES = 60", {"edits meaning"}),
+        ("attacks/synonyms.py", "GUESSES = 300", "GUESSES = 30", {"edits meaning"}),
         ("attacks/attackers.py", "TYPOS = 12", "TYPOS = 1", {"attacker informed"}),
         ("attacks/attackers.py", "NAGS = 100", "NAGS = 10", {"attacker nagging"}),
         ("text/restoration.py", "1e-4 / 26", "1e-3 / 26", {"model hardened"}),
@@ -36,7 +37,7 @@ def test_the_list_of_revisions_is_that_of_this_code():
         ("models/rewriters.py", "len(words) // 4", "len(words) // 3", {"model rse"}),
         ("models/baselines.py", "SPAN = 0.1", "SPAN = 0.2", {"model hiddencut"}),
         ("models/auxiliary.py", "TOKENS = 1536", "TOKENS = 512", {"attacking"}),
-        ("attacks/running.py", "low > 0.5", "low > 0.6", {"attacking"}),
+        ("attacks/verdict.py", "low > 0.5", "low > 0.6", {"attacking"}),
         ("training/objectives.py", "CLEAN_WEIGHT = 0.4", "CLEAN_WEIGHT = 0.5", set()),
         ("attacks/beam.py", "One edit always stays.", "One edit stays.", set()),
         ("attacks/beam.py", "WIDTH = 3", "UNUSED = 1  # a remark\nWIDTH = 3", set()),
@@ -52,6 +53,11 @@ def test_an_edit_changes_the_parts_that_it_decides_and_no_other(monkeypatch, fil
     edited = ast.parse(source.replace(old, new))
     monkeypatch.setattr(code_digest, "_parse", lambda path: edited if Path(path) == PACKAGE / file else parse(path))
     assert {name for name, digest in revisions.every_digest().items() if digest != before[name]} == parts
+
+
+def test_other_weights_of_the_synonym_scorer_are_other_rules(monkeypatch):
+    monkeypatch.setitem(FITTED.weights, "distance", -9.0)
+    assert revisions.every_digest()["edits meaning"] != revisions.listed()["edits meaning"][1]
 
 
 def test_edited_code_is_known_by_its_digest_and_listed_code_by_its_revision():
