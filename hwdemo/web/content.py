@@ -69,19 +69,19 @@ EXAMPLES: dict[str, list[tuple[str, str | None]]] = {
         ("A stunning film that deserves every award.", None),
         ("The ending is obvious from the start.", None),  # synonyms alone fool ORIG here
         ("An outstanding thriller with a gripping finish.", None),  # the defence loses this one
-        ("A tough, angry film about a serious subject.", None),  # synonyms again
+        ("A tough, angry story about a serious subject.", None),  # synonyms again
         ("The music is loud and the plot is hard to follow.", None),
         ("A charming film with a clever ending.", None),
     ],
     "ag_news": [
-        ("Coach resigns after a disappointing season.", None),
-        ("Retail shares slide as holiday sales disappoint.", None),
+        ("Big firms fight over the price of new chips.", None),
+        ("Coach quits after a terrible season.", None),
         ("Space probe returns first pictures of a frozen moon.", None),
         ("Voters choose a new parliament in a tense election.", None),
     ],
     "snli": [
         ("A person is playing music.", "A woman plays the violin on a crowded bridge."),
-        ("The dogs are sleeping indoors.", "Two dogs chase a ball across the wet sand."),
-        ("The boy is late for school.", "A boy in a red coat runs down the street."),
+        ("The street is empty and quiet.", "A crowd of people fills a busy street."),
+        ("The animals are running quickly.", "Two dogs chase a ball across the wet sand."),
     ],
 }
