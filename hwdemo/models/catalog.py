@@ -137,8 +137,7 @@ class Catalog:
     def load_together(self, task: Task, names: Iterable[str], settings: Settings) -> dict[str, Model]:
         """The models of a race. They stay in memory until the next race, however many they are."""
         models = {name: self.load(task, name, settings) for name in names}
-        if len(models) > 1:
-            _latest_race[:] = models.values()
+        _latest_race[:] = models.values()
         return models
 
     @staticmethod
