@@ -9,7 +9,7 @@ import sys
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -118,5 +118,8 @@ class AuxiliaryModels:
         return _auxiliary[key]
 
 
+_auxiliary_models = cache(AuxiliaryModels)  # one object, so that its methods can be keys of a cache
+
+
 def constraint_models() -> AuxiliaryModels:
-    return AuxiliaryModels(choose_precision())
+    return _auxiliary_models(choose_precision())

@@ -16,7 +16,7 @@ import hwdemo
 from benchmarks.peers import Score
 from benchmarks.report import Figure, seconds, table
 from hwdemo.attacks import ATTACKS as ALL_ATTACKS
-from hwdemo.attacks import AttackConfig, meaning, space
+from hwdemo.attacks import AttackConfig, meaning, space, synonyms
 from hwdemo.attacks.attackers import Standard
 from hwdemo.attacks.running import search_space
 from hwdemo.attacks.space import Version
@@ -69,6 +69,7 @@ def _fresh(text: str, attack: str, edits: str) -> float:
 
 def forget() -> None:
     space._known_synonyms.cache_clear()
+    synonyms._slot.cache_clear()
     meaning.texts_agree.cache_clear()
 
 

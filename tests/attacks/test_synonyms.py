@@ -12,6 +12,7 @@ import hwdemo
 from hwdemo.attacks import ATTACKS
 from hwdemo.attacks.context import Context
 from hwdemo.attacks.synonyms import FITTED, find_swaps
+from hwdemo.models.auxiliary import Entailment
 from hwdemo.models.fast.machine import choose_precision
 from hwdemo.models.loading import constraint_models
 
@@ -58,6 +59,14 @@ def test_the_constraint_models_answers_do_not_depend_on_the_batch():
     gaps = [context.gap(i, "word") for i in range(len(context.words))]
     assert models.entail(pairs).tolist() == [models.entail([pair])[0] for pair in pairs]
     assert models.guess(gaps, 20) == [models.guess([gap], 20)[0] for gap in gaps]
+
+
+def test_what_does_not_depend_on_the_context_is_computed_once(monkeypatch):
+    asked, entail = [], Entailment.entail
+    monkeypatch.setattr(Entailment, "entail", lambda self, pairs: asked.extend(pairs) or entail(self, pairs))
+    for text in ("The soup was delicious.", "The bread was delicious."):
+        assert offered(text)["delicious"]
+    assert asked and len(set(asked)) == len(asked)
 
 
 class Counting(Alike):
