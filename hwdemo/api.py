@@ -36,6 +36,7 @@ from hwdemo.evaluation.request import make_evaluation_request
 from hwdemo.evaluation.results import CLEAN
 from hwdemo.findings import paper
 from hwdemo.models import DEFAULT_MODELS, DEFENDED, Catalog, OutsideModel
+from hwdemo.models.head import check_cutoff
 from hwdemo.text.thesaurus import read_thesaurus
 from hwdemo.views.comparison import Comparison
 from hwdemo.views.report import Report
@@ -94,6 +95,7 @@ def compare(
     checkpoints: AnyPath | None = None,
     *,
     draws: int | None = None,
+    protect: Sequence[str] = (),
 ) -> Comparison:
     """Attack each model on one text, and return the record. Bad input raises `InputError`.
 
@@ -118,6 +120,7 @@ def compare(
         synonyms,
         checkpoints,
         draws=draws,
+        protect=protect,
     )
     return final(updates)
 
@@ -140,24 +143,27 @@ def watch(
     checkpoints: AnyPath | None = None,
     *,
     draws: int | None = None,
+    protect: Sequence[str] = (),
     cancel: Cancel | None = None,
 ) -> Iterator[Comparison]:
     """`compare`, yielding the record as it grows. Setting `cancel` ends the attacks."""
     if cancel is not None and not hasattr(cancel, "is_set"):
         raise InputError(f"`cancel` must be a threading.Event, not {cancel!r:.60}.")
-    config = AttackConfig(attack, attacker, edits, budget, seed, attacker_draws, probe, read_thesaurus(synonyms), draws)
+    config = AttackConfig(
+        attack, attacker, edits, budget, seed, attacker_draws, probe, read_thesaurus(synonyms), draws, protect
+    )
     models = _listed(models)
     request = make_request(text, config, Catalog.of(checkpoints, models), task, models, premise, label, settings)
     return _as_comparisons(run_request(request, cancel or Event()))
 
 
 def candidates(
-    text: str, edits: str = "meaning", *, synonyms: Synonyms | None = None
+    text: str, edits: str = "meaning", *, synonyms: Synonyms | None = None, protect: Sequence[str] = ()
 ) -> list[dict[str, str | int | list[str]]]:
     """For each word that an attack may change: its `word`, `start` and `end`, and its `synonyms` and `typos`."""
     catalog = Catalog.of(None)
     source = Input(check_text(text, limit=catalog.text_limit))
-    config = check_config(AttackConfig(edits=edits, synonyms=read_thesaurus(synonyms)))
+    config = check_config(AttackConfig(edits=edits, synonyms=read_thesaurus(synonyms), protect=protect))
     return list_candidates(search_space(source, config, catalog.constraint_models()))
 
 
@@ -192,6 +198,7 @@ def evaluate(
     settings: Settings | None = None,
     edits: str = "paper",
     synonyms: Synonyms | None = None,
+    protect: Sequence[str] = (),
     checkpoints: AnyPath | None = None,
 ) -> Report:
     """Attack the rows of a path, a DataFrame or a Dataset. With `out`, a second call resumes from the rows there."""
@@ -212,6 +219,7 @@ def evaluate(
             probe=probe,
             synonyms=thesaurus,
             draws=draws,
+            protect=protect,
         ),
         Catalog.of(checkpoints, models),
         split=split,
@@ -231,17 +239,33 @@ def evaluate(
 
 
 def from_pretrained(
-    source: AnyPath, labels: Iterable[Any] | None = None, name: str | None = None, *, pair: bool | None = None
+    source: Any,
+    labels: Iterable[Any] | None = None,
+    name: str | None = None,
+    *,
+    pair: bool | None = None,
+    label: str | None = None,
+    threshold: float | None = None,
+    tokenizer: Any = None,
 ) -> OutsideModel:
-    """A sequence classifier on the Hugging Face hub or in a folder. `labels` names its classes in its own order."""
+    """A sequence classifier: its name on the hub, its folder, a pipeline, or a loaded model with its `tokenizer`.
+
+    `labels` names its classes in its own order. With `label`, it decides whether that class is above `threshold`.
+    """
+    cutoff, pair = check_cutoff(label, threshold), None if pair is None else check_switch("`pair`", pair)
+    if hasattr(source, "save_pretrained"):
+        from hwdemo.models.transformer import from_loaded  # imports PyTorch
+
+        return from_loaded(source, tokenizer, labels, name, pair, cutoff)
     folder = check_path("model’s name or folder", source)
     if not folder.is_dir() and (isinstance(source, Path) or str(source).startswith((".", "/", "~"))):
         raise ModelError(f"There is no folder {source}.")
-    pair = None if pair is None else check_switch("`pair`", pair)
+    if tokenizer is not None:
+        raise InputError("`tokenizer` is for a loaded model. One that is named brings its own.")
 
     from hwdemo.models.transformer import Transformer  # imports PyTorch
 
-    return Transformer(str(folder.resolve()) if folder.is_dir() else str(source), labels, name, pair)
+    return Transformer(str(folder.resolve()) if folder.is_dir() else str(source), labels, name, pair, cutoff)
 
 
 def serve(

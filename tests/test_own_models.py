@@ -69,7 +69,7 @@ def test_a_real_model_goes_through_predict_compare_and_evaluate(real):
     texts = list(TABLE.text)
     assert [a["positive"] for a in hwdemo.predict(texts, model=model)] == pytest.approx(own(texts), abs=1e-4)
     ours, theirs = hwdemo.compare(texts[0], attack="textbugger", models=[model, "reg_as"]).runs
-    assert (ours.model, ours.draws, theirs.draws) == (model.name, 1, 32) and ours.edits
+    assert (ours.model, ours.draws, theirs.draws > 1) == (model.name, 1, True) and ours.edits
     assert ours.final_probabilities["positive"] == pytest.approx(own([ours.final_text])[0], abs=1e-4)
     report = hwdemo.evaluate(TABLE, models=[model], attacks=["none", "textbugger"])
     right = (np.array(own(list(report.rows.final_text))) > 0.5) == (report.rows.label == "positive")
@@ -154,7 +154,9 @@ def test_pairs(tiny_base, tmp_path, monkeypatch):
         (lambda texts: [[-1.2, 3.4]] * len(texts), "logits"),
         (lambda texts: [[float("nan"), 1]] * len(texts), "NaN"),
         (lambda texts: [0.3] * len(texts), r"shape \(1,\), not \(1, 2\)"),
-        (lambda texts: ["positive"] * len(texts), "must return numbers"),
+        (lambda texts: ["glad"] * len(texts), "'glad', which is not one of its labels"),
+        (lambda texts: [{"class": "positive"}] * len(texts), "must return, for each text"),
+        (lambda texts: [{"label": "positive", "score": 0.2}] * len(texts), "top_k=None"),
         (lambda texts: np.random.default_rng().dirichlet([1, 1], len(texts)), "random=True"),
     ],
 )
@@ -167,7 +169,7 @@ def test_a_random_function_is_judged_on_fresh_answers_and_predict_averages_them(
     rng = np.random.default_rng(0)
     model = hwdemo.from_function(lambda texts: np.eye(2)[rng.binomial(1, 0.9, len(texts))], SENTIMENT, random=True)
     (run,) = hwdemo.compare("a good story", models=[model], attacker="nagging").runs
-    assert (run.stop, run.verdict, run.draws) == ("flip", "held", 32)
+    assert (run.stop, run.verdict, run.draws >= 8) == ("flip", "held", True)
     assert hwdemo.predict("good", model=model, draws=500)[0]["positive"] == pytest.approx(0.9, abs=0.04)
     copies = [answer["positive"] for answer in hwdemo.predict(["so so"] * 3, seed=1)]
     assert hwdemo.predict("so so", seed=1, draws=3)[0]["positive"] == pytest.approx(np.mean(copies))
@@ -224,7 +226,7 @@ def test_a_path_a_frame_and_a_dataset_give_the_same_report(mine, tmp_path):
 def test_a_row_opens_as_the_comparison_that_was_scored():
     report = hwdemo.evaluate(TABLE, models=["noise"], attacks=["none", "textbugger"], seed=2)
     again = hwdemo.compare(
-        TABLE.text[1], "sst2", "textbugger", ["noise"], label="negative", edits="paper", seed=row_seed(2, 1)
+        TABLE.text[1], "sst2", "textbugger", ["noise"], label="negative", edits="paper", seed=row_seed(2, 1), draws=32
     )
     assert timeless(report.comparison(1).to_dict()) == timeless(again.to_dict())
     with pytest.raises(hwdemo.InputError, match="was not attacked"):

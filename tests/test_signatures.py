@@ -34,9 +34,9 @@ def test_every_interface_has_every_option_with_the_same_default(given, expected)
 
 
 def test_positional_arguments_keep_their_order():
-    assert list(defaults(Page.compare))[1:] == [*ORDER.split(), "draws"]
+    assert list(defaults(Page.compare))[1:] == [*ORDER.split(), "draws", "protect"]
     assert (
         list(defaults(hwdemo.compare))
-        == [*ORDER.split(), "synonyms", "checkpoints", "draws"]
+        == [*ORDER.split(), "synonyms", "checkpoints", "draws", "protect"]
         == list(defaults(hwdemo.watch))[:-1]
     )

@@ -1,5 +1,6 @@
 """The options of an attack. Every interface makes one `AttackConfig`, which is then passed on whole."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hwdemo.core.checks import ATTACKER_DRAWS
@@ -19,6 +20,7 @@ class AttackConfig:
     probe: str = "unk"  # the token that hides a word
     synonyms: Thesaurus | None = None  # the user's own, in the place of WordNet's
     draws: int | None = None  # fresh draws for a random model's verdict; None stops as soon as it is decided
+    protect: Sequence[str] = ()  # words and phrases that must stay
 
     @property
     def synonyms_name(self) -> str:

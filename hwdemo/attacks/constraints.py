@@ -1,11 +1,13 @@
 """The constraints that our attacks and edit rules use."""
 
+from collections.abc import Iterable
+
 from hwdemo.attacks.meaning import keeps_meaning
 from hwdemo.attacks.open_attack_import import STOP_WORDS
 from hwdemo.attacks.space import Constraint, SearchSpace, Version
 from hwdemo.text.protected import protected_words
 from hwdemo.text.typos import is_readable_typo
-from hwdemo.text.words import Word, edits_for, is_plain
+from hwdemo.text.words import Word, edits_for, is_plain, split_words
 
 
 class PlainWords(Constraint):
@@ -20,6 +22,18 @@ class StopWords(Constraint):
 
     def protects(self, text: str, word: Word) -> bool:
         return word.key in STOP_WORDS
+
+
+class UsersWords(Constraint):
+    """Protects the user's words and phrases in one text, in any letter case."""
+
+    def __init__(self, text: str, phrases: Iterable[str]) -> None:
+        words, wanted = split_words(text), {tuple(word.key for word in split_words(phrase)) for phrase in phrases}
+        spans = (words[start : start + size] for size in set(map(len, wanted)) for start in range(len(words)))
+        self.words = {word for span in spans if tuple(word.key for word in span) in wanted for word in span}
+
+    def protects(self, text: str, word: Word) -> bool:
+        return word in self.words
 
 
 class SameMeaning(Constraint):

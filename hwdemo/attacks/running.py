@@ -8,6 +8,7 @@ import numpy as np
 
 from hwdemo.attacks.attackers import ATTACKERS, Attacker, ProbesTargets
 from hwdemo.attacks.config import AttackConfig
+from hwdemo.attacks.constraints import UsersWords
 from hwdemo.attacks.meaning import keeps_meaning, measure
 from hwdemo.attacks.recipes import ATTACKS
 from hwdemo.attacks.rules import EDIT_RULES
@@ -24,7 +25,8 @@ from hwdemo.core.threads import Cancelled, interruptible
 
 def search_space(source: Input, config: AttackConfig, constraint_models: ConstraintModels) -> SearchSpace:
     attack, rules = ATTACKS[config.attack], EDIT_RULES[config.edits]
-    return SearchSpace(source, attack.candidates, attack.constraints, rules, config.synonyms, constraint_models)
+    constraints = (*attack.constraints, UsersWords(source.text, config.protect))
+    return SearchSpace(source, attack.candidates, constraints, rules, config.synonyms, constraint_models)
 
 
 def run_attack(state: AttackState, label: str | None, cancel: Cancel) -> Run:

@@ -14,7 +14,7 @@ from dataclasses import replace
 from threading import Event
 
 from hwdemo import api
-from hwdemo.cli.arguments import HUB, build_parser, read_config, read_layout, read_models, read_names
+from hwdemo.cli.arguments import HUB, MODULE, build_parser, read_config, read_layout, read_models, read_names
 from hwdemo.cli.train import train
 from hwdemo.comparison import make_request, run_request
 from hwdemo.comparison.running import warm_up_request
@@ -73,7 +73,9 @@ def _serve(args: Namespace) -> None:
     try:
         models = read_models(args)
         if names := [model for model in models if isinstance(model, str)]:
-            raise InputError(f"--models adds models that are given as {HUB}NAME, unlike {names[0]}.")
+            raise InputError(
+                f"--models adds models that are given as {HUB}NAME or {MODULE}MODULE:NAME, unlike {names[0]}."
+            )
         api.serve(models, args.checkpoints, queue=args.queue)
     finally:
         gc.enable()
@@ -101,8 +103,14 @@ def _prepare(args: Namespace) -> None:
 
 def _attack(args: Namespace) -> None:
     *others, last = args.models
-    if not args.text and others and not all(n.lower() in MODELS or n.startswith(HUB) for n in read_names([last])):
+    if (
+        not args.text
+        and others
+        and not all(n.lower() in MODELS or n.startswith((HUB, MODULE)) for n in read_names([last]))
+    ):
         args.models, args.text = others, last  # argparse gave the text to --models
+    if not args.text and args.protect[1:]:
+        *args.protect, args.text = args.protect  # or to --protect
     if args.save:
         check_target(args.save, exports.ENDINGS)
     models = read_models(args, bool(args.premise))

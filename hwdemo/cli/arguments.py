@@ -2,7 +2,10 @@
 
 import argparse
 import json
+import os
+import sys
 from collections.abc import Iterable, Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +18,12 @@ from hwdemo.core.checks import MAX_WAITING
 from hwdemo.data.loading import Layout
 from hwdemo.evaluation.results import CLEAN
 from hwdemo.findings import paper
-from hwdemo.models import BASE, DEFAULT_MODELS, MODELS, SETTINGS
+from hwdemo.models import BASE, DEFAULT_MODELS, MODELS, SETTINGS, OutsideModel
 from hwdemo.text.thesaurus import read_thesaurus
 
 DEFAULT = AttackConfig()
 HUB = "hf:"  # before the name or folder of a Hugging Face classifier
+MODULE = "py:"  # before MODULE:NAME, a model that was made in Python
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -47,7 +51,9 @@ def build_parser() -> argparse.ArgumentParser:
     attack.add_argument("--label", help="the true label, without which each model defends its own answer")
     _add_attack_options(attack, edits=DEFAULT.edits)
     _add_attack_options(evaluate, edits=PAPER.name)
-    serve.add_argument("--models", nargs="+", default=[], metavar="hf:NAME", help="classifiers to serve beside ours")
+    serve.add_argument(
+        "--models", nargs="+", default=[], metavar="MODEL", help="hf:NAME or py:MODULE:NAME, beside ours"
+    )
     for command in (serve, attack, evaluate):
         command.add_argument("--labels", nargs="+", help="the classes of an hf: model that has no names for them")
     for command in (attack, evaluate):
@@ -99,7 +105,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 def _add_attack_options(command: argparse.ArgumentParser, edits: str) -> None:
     """Add the options that `attack` and `evaluate` share. Their values are checked later, as in the Python API."""
-    models = f"{', '.join(MODELS)}, {HUB}NAME; default: {' '.join(DEFAULT_MODELS)}"
+    models = f"{', '.join(MODELS)}, {HUB}NAME, {MODULE}MODULE:NAME; default: {' '.join(DEFAULT_MODELS)}"
     command.add_argument("--models", nargs="+", default=DEFAULT_MODELS, help=models)
     _add_choice(command, "--edits", "which edits an attack may make", EDIT_RULES, edits)
     _add_choice(command, "--probe", "the token that hides a word", PROBES, DEFAULT.probe)
@@ -108,6 +114,9 @@ def _add_attack_options(command: argparse.ArgumentParser, edits: str) -> None:
         "--attacker-draws",
         default=DEFAULT.attacker_draws,
         help="answers to average, or to confirm a flip with; default: %(default)s",
+    )
+    command.add_argument(
+        "--protect", nargs="+", default=DEFAULT.protect, metavar="WORD", help="words or phrases that must stay"
     )
     command.add_argument("--synonyms", metavar="FILE", help="a JSON thesaurus, in the place of WordNet")
     command.add_argument(
@@ -145,11 +154,31 @@ def read_models(args: argparse.Namespace, pair: bool | None = None) -> list[Any]
         raise InputError(f"--labels names the classes of a model that is given as {HUB}NAME.")
     models: list[Any] = []
     for name in names:
-        model = from_pretrained(name.removeprefix(HUB), args.labels, pair=pair) if name.startswith(HUB) else name
+        model: Any = name
+        if name.startswith(HUB):
+            model = from_pretrained(name.removeprefix(HUB), args.labels, pair=pair)
+        elif name.startswith(MODULE):
+            model = _import_model(name)
         if not isinstance(model, str) and any(model.name == getattr(other, "name", None) for other in models):
             model.name = f"{model.name}-{len(models) + 1}"
         models.append(model)
     return models
+
+
+def _import_model(name: str) -> OutsideModel:
+    """Import `py:MODULE:NAME`, as `python -m` would from the working folder. The module's own errors pass through."""
+    _, module, attribute = parts if len(parts := name.split(":")) == 3 else ("", "", "")
+    module = module.removesuffix(".py")
+    if not all(part.isidentifier() for part in (*module.split("."), attribute)):
+        raise InputError(f"Write {name} as {MODULE}MODULE:NAME, such as py:mine:model for `model` in mine.py.")
+    sys.path.insert(0, os.getcwd())
+    try:
+        model = getattr(import_module(module), attribute, None)
+    except ModuleNotFoundError as error:
+        raise InputError(f"Cannot import {name}: {error}.") from error
+    if not isinstance(model, OutsideModel):
+        raise InputError(f"{module} has no {attribute} that hwdemo.from_function or hwdemo.from_pretrained made.")
+    return model
 
 
 def read_config(args: argparse.Namespace) -> AttackConfig:
@@ -162,6 +191,7 @@ def read_config(args: argparse.Namespace) -> AttackConfig:
         probe=args.probe,
         synonyms=read_thesaurus(args.synonyms),
         draws=args.draws,
+        protect=args.protect,
     )
 
 

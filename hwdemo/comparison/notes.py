@@ -8,6 +8,7 @@ from hwdemo.core import Record, Settings
 from hwdemo.models import MODELS, SETTINGS, model_spec
 
 UNREADABLE = "The models read only English, and this does not look like English, so their answers mean little."
+FLAT = "They did not move until its answer did, so the attack searched blindly. That is no sign of robustness."
 
 
 def changed_note(model: str, settings: Settings) -> str:
@@ -29,12 +30,18 @@ def with_notes(record: Record) -> Record:
     if record.unreadable and any(run.model in MODELS for run in runs):  # a user's own may read any language
         notes.append(UNREADABLE)
     if not record.targets:
-        notes.append(f"There is no word to attack: attacks leave {EDIT_RULES[record.edits].stay} alone.")
+        own = ", and the words that you protect" if record.protect else ""
+        notes.append(f"There is no word to attack: attacks leave {EDIT_RULES[record.edits].stay} alone{own}.")
     notes += [changed_note(run.model, run.changed_settings) for run in runs if run.changed_settings]
     notes += [
         f"The server’s limit on queries cut short the attack on {model_spec(run.model).title}."
         for run in runs
         if run.stop == "budget" and record.budget is None
+    ]
+    notes += [
+        f"{model_spec(run.model).title}’s scores are flat. {FLAT}"
+        for run in runs
+        if run.model not in MODELS and run.stage == "done" and run.has_flat_scores
     ]
     if attack.probes_by_deleting and record.probe == "mask":
         notes.append(f"{attack.title} deletes a word to probe it, so the [MASK] probe changes nothing here.")

@@ -18,9 +18,10 @@ from hwdemo.core import (
     is_number,
     normalise,
 )
-from hwdemo.core.checks import MAX_ATTACKER_DRAWS, MAX_DRAWS
+from hwdemo.core.checks import MAX_ATTACKER_DRAWS, MAX_DRAWS, MAX_PROTECTED, PHRASE_CHARACTERS, check_unicode
 from hwdemo.core.commands import option
 from hwdemo.models import DEFAULT_MODELS, SETTINGS, Catalog, OutsideModel
+from hwdemo.text.words import split_words
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,7 @@ class Request:
             synonyms=config.synonyms_name,
             settings=self.settings,
             edits=config.edits,
+            protect=tuple(config.protect),
         )
 
 
@@ -106,7 +108,19 @@ def check_config(config: AttackConfig) -> AttackConfig:
         attacker_draws=check_number("number of attacker draws", config.attacker_draws, 1, MAX_ATTACKER_DRAWS),
         probe=check_choice("probe", probe, PROBES),
         draws=None if config.draws is None else check_number("number of draws", config.draws, 1, MAX_DRAWS),
+        protect=_check_protected(config.protect),
     )
+
+
+def _check_protected(phrases: object) -> tuple[str, ...]:
+    """The words and phrases to protect, in lower case and sorted."""
+    listed = as_list(() if phrases is None else phrases, "words to protect")
+    if len(listed) > MAX_PROTECTED:
+        raise InputError(f"There are {len(listed):,} words to protect; the limit is {MAX_PROTECTED:,}.")
+    for phrase in listed:
+        if not (isinstance(phrase, str) and len(phrase) <= PHRASE_CHARACTERS and split_words(check_unicode(phrase))):
+            raise InputError(f"Protect words or phrases of up to {PHRASE_CHARACTERS} characters, not {phrase!r:.60}.")
+    return tuple(sorted({" ".join(phrase.lower().split()) for phrase in listed}))
 
 
 def check_settings(settings: object) -> Settings:

@@ -79,6 +79,7 @@ def _check(record: Record) -> None:
             record.seed,
             record.attacker_draws,
             record.probe,
+            protect=record.protect,
         )
     )
     _require(

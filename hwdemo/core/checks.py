@@ -34,6 +34,7 @@ class TextLimit(NamedTuple):
 
 
 SERVED_TEXTS, LOCAL_TEXTS = TextLimit(MAX_TOKENS, 2000), TextLimit(512, 10_000)
+MAX_PROTECTED, PHRASE_CHARACTERS = 1000, 100  # for the option `protect`
 
 
 def describe_limit(tokens: int) -> str:

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from hwdemo.core.checks import ATTACKER_DRAWS
 
 FORMAT_VERSION = 1
+FLAT_QUERIES = 4  # with fewer, equal scores may be chance
 
 Stage = Literal["reading", "ranking", "editing", "judging", "done"]
 Kind = Literal["probe", "candidate", "check"]
@@ -106,6 +107,12 @@ class Run:
     outcome: Outcome | None = None  # what a reader is told: the verdict, unless that would mislead
 
     @property
+    def has_flat_scores(self) -> bool:
+        """Whether the model's scores told the attack nothing but its decision."""
+        same = [step for step in self.steps if step.answer == self.answer and step.kind != "check"]
+        return len(same) >= FLAT_QUERIES and all(step.probabilities == self.probabilities for step in same)
+
+    @property
     def met_an_edit(self) -> bool:
         return bool(self.edits) or any(step.kind == "candidate" for step in self.steps)
 
@@ -131,6 +138,7 @@ class Record:
     synonyms: str = "wordnet"  # or the fingerprint of the user's
     settings: dict[str, bool | int | float] = field(default_factory=dict)
     edits: str = "paper"  # the edit rules
+    protect: tuple[str, ...] = ()
     format_version: int = field(default=FORMAT_VERSION, init=False)
 
     @property
@@ -152,7 +160,7 @@ class Record:
 
 def _without_unused(fields: list[tuple[str, Any]]) -> dict[str, Any]:
     """Leaves out the optional fields that are empty. An empty `restored` stays: it means that nothing was restored."""
-    optional = ("also", "history", "article", "source_held", "undone")
+    optional = ("also", "history", "article", "source_held", "undone", "protect")
     return {
         name: value for name, value in fields if (value or name not in optional) and (name, value) != ("restored", None)
     }

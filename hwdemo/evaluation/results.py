@@ -64,6 +64,7 @@ class RowResult:
     met_an_edit: bool = True  # whether the attack got as far as trying one
     undecided: Undecided | None = None
     meaning_kept: bool | None = None  # None if it was not checked
+    flat_scores: bool = False  # whether the scores told the attack nothing but the decision
     record: str | None = None  # the comparison that was scored, as JSON
 
     @property

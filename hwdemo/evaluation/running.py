@@ -17,7 +17,7 @@ from tqdm.auto import tqdm
 from hwdemo.attacks import ATTACKERS, EDIT_RULES, AttackConfig
 from hwdemo.attacks.rules import PAPER
 from hwdemo.comparison import Request
-from hwdemo.core import DRAWS, Cancel, Input, InputError, Model
+from hwdemo.core import DRAWS, Cancel, Input, InputError, Model, digest
 from hwdemo.core.commands import option
 from hwdemo.core.threads import as_finished
 from hwdemo.evaluation import results, revisions
@@ -192,7 +192,7 @@ def _stored_options(config: AttackConfig) -> dict[str, Any]:
         "probe": config.probe,
         "edits": config.edits,
         "synonyms": config.synonyms_name,
-    }
+    } | ({"protect": digest(repr(config.protect).encode(), [])} if config.protect else {})
 
 
 def _base_fingerprint(model: Model) -> str | None:

@@ -59,6 +59,7 @@ def _score(row: int, record: Record, run: Run, model: Model) -> RowResult:
         met_an_edit=run.met_an_edit,
         undecided=_undecided(run, record.targets),
         meaning_kept=run.meaning_kept,
+        flat_scores=run.model not in MODELS and run.has_flat_scores,
     )
 
 

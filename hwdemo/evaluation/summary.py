@@ -57,6 +57,7 @@ class Result:
     changed_settings: Settings
     rows_trained_on: int
     rows_undecided: dict[str, int]  # by cause
+    rows_with_flat_scores: int
     tested: bool  # if not, its accuracies say nothing about robustness, and no report shows them
 
     def accuracy(self, rule: str = "fresh_draws") -> Estimate:
@@ -127,5 +128,6 @@ def summarise(setup: Setup, rows: Collection[RowResult], trained_on: int = 0) ->
         changed_settings=setup.options.get("settings", {}),
         rows_trained_on=trained_on,
         rows_undecided=count_undecided(rows),
+        rows_with_flat_scores=sum(row.flat_scores for row in rows),
         tested=setup.attack == CLEAN or was_tested(rows),
     )

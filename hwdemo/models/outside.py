@@ -13,6 +13,7 @@ from hwdemo.core import NAME, Input, InputError, Model, ModelError, Score, Task,
 from hwdemo.core.checks import check_switch
 from hwdemo.core.draws import AnswerCache
 from hwdemo.core.threads import check_cancel
+from hwdemo.models.answers import to_probabilities
 from hwdemo.models.specs import MODELS
 
 TOLERANCE = 1e-3  # the allowed gap between a deterministic model's answers, whose rounding can depend on the batch
@@ -91,24 +92,11 @@ class OutsideModel(Model):
         return answers[:-1]
 
     def _ask(self, inputs: Sequence[Input], rngs: Sequence[Generator]) -> np.ndarray:
-        name, shape = self.name, (len(inputs), len(self.labels))
         try:
-            returned: Any = self._score(inputs, rngs)
+            returned = self._score(inputs, rngs)
         except StopIteration as error:  # an enclosing iterator would mistake it for its own end
-            raise ModelError(f"{name} raised StopIteration.") from error
-        try:
-            answers = np.asarray(returned.tolist() if hasattr(returned, "tolist") else returned, dtype=float)
-        except (TypeError, ValueError) as error:
-            raise ModelError(f"{name} must return numbers: a row of probabilities for each text.") from error
-        if answers.shape != shape:
-            raise ModelError(
-                f"{name} returned the shape {answers.shape}, not {shape}: a row for each text, a column for each label."
-            )
-        if not np.isfinite(answers).all():
-            raise ModelError(f"{name} returned NaN or infinity in the place of a probability.")
-        if answers.min() < 0 or abs(answers.sum(axis=1) - 1).max() > 0.02:
-            raise ModelError(f"{name} returned rows that are not probabilities. If they are logits, apply a softmax.")
-        return answers.clip(max=1)
+            raise ModelError(f"{self.name} raised StopIteration.") from error
+        return to_probabilities(returned, self._columns, len(inputs), self.name)
 
 
 def from_function(
@@ -122,6 +110,7 @@ def from_function(
 ) -> OutsideModel:
     """`function` takes a list of texts, or with `pair` of (premise, text), and gives probabilities [text, label].
 
+    It may also give class names, which have no scores, or a pipeline's label dictionaries.
     It is never called from two threads at once. Give a `version` to let a stored evaluation resume.
     """
     if not callable(function):

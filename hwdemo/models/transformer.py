@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import Lock
 from typing import Any
 
@@ -18,12 +19,13 @@ from more_itertools import map_reduce
 from numpy.random import Generator
 from torch import Tensor
 
-from hwdemo.core import MASK, Input, InputError, ModelError, normalise
+from hwdemo.core import MASK, Input, InputError, ModelError
 from hwdemo.models import agreement, hub
 from hwdemo.models.bert_like import BertLike, Encoded, is_bert_like
 from hwdemo.models.fast.batcher import map_texts
 from hwdemo.models.fast.cache import cached
 from hwdemo.models.fast.machine import best_device, choose_precision
+from hwdemo.models.head import Cutoff, Head
 from hwdemo.models.loading import for_inference
 from hwdemo.models.outside import OutsideModel
 from hwdemo.models.specs import MODELS
@@ -38,20 +40,26 @@ class Transformer(OutsideModel):
     fast: BertLike | None = None
     margin = 0.0  # a fast answer whose best logit leads by no more than this is a close call
 
-    def __init__(self, source: str, labels: Iterable[Any] | None, name: str | None, pair: bool | None) -> None:
+    def __init__(
+        self,
+        source: str,
+        labels: Iterable[Any] | None = None,
+        name: str | None = None,
+        pair: bool | None = None,
+        cutoff: Cutoff | None = None,
+    ) -> None:
         network, report = hub.fetch("AutoModelForSequenceClassification", source, output_loading_info=True)
         config = network.config
         if missing := report["missing_keys"]:
             raise ModelError(f"{source} is not a trained classifier: it lacks {min(missing)}, which would be random.")
-        if config.num_labels < 2 or config.problem_type in ("regression", "multi_label_classification"):
-            raise ModelError(f"{source} does not choose one class of several, which an attack needs.")
+        self.head = Head(config, name := name or _short_name(source), labels, cutoff)
         self.tokenizer = hub.fetch_tokenizer(source)
         # Padding on the left shifts a text's positions. And a model such as GPT-2 finds a text's end by its pad token.
         pad = getattr(config, "pad_token_id", None)
         self.pads = self.tokenizer.padding_side == "right" and pad is not None and pad == self.tokenizer.pad_token_id
         if pad is None:
             config.pad_token_id = -1  # no token; without a value, such a model takes one text at a time
-        self.source, self.network = source, network.float().eval().requires_grad_(False)
+        self.network = network.float().eval().requires_grad_(False)
         # RoBERTa-like models start their position ids after the padding index. XLNet has -1, for no limit.
         offset = getattr(getattr(network.base_model, "embeddings", None), "padding_idx", -1) + 1
         positions = (getattr(config, "max_position_embeddings", None) or 0) - offset
@@ -59,21 +67,15 @@ class Transformer(OutsideModel):
         self.row_tokens = int(ROW_SHARE * self.max_tokens)
         self._lock = Lock()
 
-        own = tuple(normalise(label) for _, label in sorted(config.id2label.items()))
-        files, name = hub.fingerprint(source, whole=True), name or _short_name(source)
-        super().__init__(self._predict, own if labels is None else labels, name, pair=pair)
-        if len(self.labels) != len(own):
-            raise InputError(f"{source} has {len(own)} classes, and {len(self.labels)} labels were given.")
-        if set(self.labels) == set(own) and self.labels != own:
-            raise InputError(f"{source} has these labels in another order: {', '.join(own)}. Leave `labels` out.")
-        self._choose_form(files)
-        self.version = f"{files} {self.precision}"
+        super().__init__(self._predict, self.head.classes, name, pair=pair)
+        self._choose_form(files := hub.fingerprint(source, whole=True), cutoff)
+        self.version = f"{files} {self.precision}" + (f" {self.head.index} {cutoff.threshold}" if cutoff else "")
 
     @property
     def precision(self) -> str:
         return self.fast.precision if self.fast else "float32"
 
-    def _choose_form(self, files: str) -> None:
+    def _choose_form(self, files: str, cutoff: Cutoff | None) -> None:
         """Move to the device, and take the fast form if it agrees with float32. It and its margin are kept on disk."""
         precision, fast = choose_precision(), None
         key = "outside", files, precision
@@ -81,14 +83,18 @@ class Transformer(OutsideModel):
         if precision != "float32" and checkable and is_bert_like(self.network, self.tokenizer):
             fast = for_inference(partial(BertLike, self.network, self.tokenizer), precision, key)
         self.network.to(best_device())  # only now, because converting needs it on the CPU
-        if fast and (margin := cached((key, "margin"), partial(self._measure_margin, fast))) is not None:
+        if (
+            fast
+            and (margin := cached((key, "margin", self.head.index, cutoff), partial(self._measure_margin, fast)))
+            is not None
+        ):
             self.fast, self.margin = fast, margin
             if precision != "int8":  # 16-bit rounding depends on the batch; a probability moves by a quarter as much
                 self.tolerance += margin / 4
 
     def _measure_margin(self, fast: BertLike) -> float | None:
         def both(texts: Sequence[Encoded], _: list[None]) -> Tensor:
-            return torch.stack([fast(texts), self._float32_logits(texts)], dim=1)
+            return torch.stack([self.head(fast(texts)), self._float32_logits(texts)], dim=1)
 
         logits = map_texts(both, list(map(self.truncate, agreement.TEXTS)), self)
         return agreement.safe_margin(logits[:, 0], logits[:, 1])
@@ -115,7 +121,7 @@ class Transformer(OutsideModel):
     def _forward(self, texts: Sequence[Encoded], _: list[None]) -> Tensor:
         if not self.fast:
             return self._float32_logits(texts).double().softmax(dim=-1)
-        logits = self.fast(texts)
+        logits = self.head(self.fast(texts))
         for i in agreement.close_calls(logits.cpu().numpy(), self.margin):
             logits[i] = self._float32_logits([texts[i]])[0]  # alone, so that its rounding depends on no batch
         return logits.double().softmax(dim=-1)
@@ -127,7 +133,7 @@ class Transformer(OutsideModel):
             features = {name: [[token[name] for token in texts[i]] for i in numbers] for name in texts[0][0]}
             tensors = self.tokenizer.pad(features, padding=self.pads, return_tensors="pt", verbose=False)
             logits.append(self.network(**tensors.to(self.network.device)).logits)
-        return torch.cat(logits)[np.argsort([i for numbers in groups for i in numbers])]
+        return self.head(torch.cat(logits))[np.argsort([i for numbers in groups for i in numbers])]
 
     def truncate(self, row: Input) -> Input:
         """Shorten a data set's row to fit. In a pair, the longer of the premise and the hypothesis is cut."""
@@ -135,9 +141,29 @@ class Transformer(OutsideModel):
         while (share := ROW_SHARE * self.max_tokens / len(self.encode(row))) < 1:
             longer = "premise" if len(row.premise or "") > len(row.text) else "text"
             if not (part := getattr(row, longer)):
-                raise ModelError(f"{self.source} reads {self.max_tokens} word pieces, which leaves no room for a text.")
+                raise ModelError(f"{self.name} reads {self.max_tokens} word pieces, which leaves no room for a text.")
             row = row._replace(**{longer: part[: int(len(part) * min(share, 0.98))]})
         return row
+
+
+def from_loaded(
+    model: Any, tokenizer: Any, labels: Iterable[Any] | None, name: str | None, pair: bool | None, cutoff: Cutoff | None
+) -> Transformer:
+    """A pipeline, or a model with its tokenizer. It is saved and loaded again, which leaves the user's own as it is."""
+    if task := getattr(model, "task", None):
+        if task not in ("text-classification", "sentiment-analysis"):
+            raise ModelError(f"The pipeline is for {task}, not text-classification. Wrap it with from_function.")
+        model, tokenizer = model.model, tokenizer or model.tokenizer
+    kind = type(model)
+    if not (kind.__module__.startswith("transformers.") and kind.__name__.endswith("ForSequenceClassification")):
+        raise ModelError(f"{kind.__name__} is not one of transformers’ sequence classifiers. Use from_function.")
+    if not hasattr(tokenizer, "save_pretrained"):
+        raise InputError("A loaded model needs its loaded tokenizer: pass it as `tokenizer`.")
+    name = name or _short_name(model.name_or_path)
+    with TemporaryDirectory(ignore_cleanup_errors=True) as parent:
+        for part in (model, tokenizer):
+            part.save_pretrained(folder := Path(parent) / "model")
+        return Transformer(str(folder), labels, name, pair, cutoff)
 
 
 def _short_name(source: str) -> str:

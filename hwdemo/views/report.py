@@ -119,6 +119,7 @@ def _summary_line(result: Result) -> dict[str, Any]:
         "rows_cut": result.rows_cut,
         "rows_undecided": sum(result.rows_undecided.values()),
         "rows_trained_on": result.rows_trained_on,
+        "rows_with_flat_scores": result.rows_with_flat_scores,
         "why_undecided": wording.undecided_causes(result.rows_undecided),
     }
 
@@ -130,7 +131,7 @@ def _frame(lines: Iterator[dict[str, Any]], whole: Collection[str]) -> "DataFram
 
 
 def _readable(summary: "DataFrame") -> "DataFrame":
-    """The summary, formatted for print. Counts of cut, undecided or trained-on rows appear only if not all zero."""
+    """The summary, formatted for print. Counts of rows that may flatter a model appear only if not all zero."""
     table = summary[["model", "attack", "attacker", "edits", "rows"]].fillna("")
     spans = zip(summary["accuracy"], summary["accuracy_low"], summary["accuracy_high"], strict=True)
     table["accuracy, % (95% interval)"] = [
@@ -138,7 +139,7 @@ def _readable(summary: "DataFrame") -> "DataFrame":
     ]
     for name, title in (("queries", "queries"), ("percent_of_words_changed", "words changed, %")):
         table[title] = [f"{value:.1f}" if value is not None and value == value else "" for value in summary[name]]
-    for name in ("rows_cut", "rows_undecided", "why_undecided", "rows_trained_on"):
+    for name in ("rows_cut", "rows_undecided", "why_undecided", "rows_trained_on", "rows_with_flat_scores"):
         if any(summary[name]):
             table[name.replace("_", " ")] = summary[name]
     return table

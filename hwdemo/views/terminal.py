@@ -9,6 +9,7 @@ from rich.text import Text
 
 from hwdemo.attacks import ATTACKERS, ATTACKS, EDIT_RULES
 from hwdemo.comparison import changed_note
+from hwdemo.comparison.notes import FLAT
 from hwdemo.core import Record, Run
 from hwdemo.evaluation.results import CLEAN
 from hwdemo.evaluation.summary import RULES, Result
@@ -104,6 +105,8 @@ def print_results(results: Sequence[Result]) -> None:
         )
         for line in wording.undecided_rows(title, result.rows_undecided, result.tested):
             console.print(line)
+        if flat := result.rows_with_flat_scores:
+            console.print(f"{title}: the scores are flat in {wording.count(flat, 'row')}. {FLAT}")
     if cut := max(result.rows_cut for result in results):
         console.print(f"{wording.count(cut, 'row')} had to be cut to fit the models, which all read the same text.")
     for model, result in {result.model: result for result in results if result.rows_trained_on}.items():

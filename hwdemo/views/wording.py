@@ -85,6 +85,7 @@ def options(record: Record) -> list[str]:
         f"probing with [{record.probe.upper()}]": record.probe != default.probe,
         f"true label {record.true_label}": record.true_label is not None,
         f"at most {record.budget} queries": record.budget != default.budget,
+        f"protecting {shorten(', '.join(record.protect), QUOTED)}": bool(record.protect),
         f"seed {record.seed}": record.seed != default.seed,
     }
     return [phrase for phrase, shown in phrases.items() if shown]

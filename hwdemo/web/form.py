@@ -30,7 +30,7 @@ def served_request(values: Mapping[str, Any], catalog: Catalog) -> Request:
     given = {name: value for name, value in values.items() if value is not None}
     request = make_request(
         given.get("text", ""),
-        AttackConfig(**{name: given[name] for name in (*CONFIG_FIELDS, "draws") if name in given}),
+        AttackConfig(**{name: given[name] for name in (*CONFIG_FIELDS, "draws", "protect") if name in given}),
         catalog,
         task=given.get("task", "sst2"),
         models=given.get("models"),

@@ -80,6 +80,7 @@ class Page:
         settings: Settings = {},  # noqa: B006  Gradio shows this default to clients
         edits: str = "meaning",
         draws: int | None = None,
+        protect: Sequence[str] = (),
     ) -> Iterator[dict[str, Any]]:
         """Attack models on one text. The result is the record; until then it streams {"place": in the queue}."""
         request = served_request(locals(), self.catalog)
