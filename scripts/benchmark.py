@@ -24,7 +24,19 @@ from hwdemo.models import Catalog
 from hwdemo.models.classifier import Classifier
 from hwdemo.models.fast.machine import best_device, limit_threads
 
-PARTS = ("queries", "hardened", "outside", "matmuls", "attacks", "overhead", "page", "memory", "jobs", "agreement", "interfaces")
+PARTS = (
+    "queries",
+    "hardened",
+    "outside",
+    "matmuls",
+    "attacks",
+    "overhead",
+    "page",
+    "memory",
+    "jobs",
+    "agreement",
+    "interfaces",
+)
 SHORT_SENTENCES = 11
 
 

@@ -78,7 +78,9 @@ def main(path: Path) -> None:
     accepted = rows["vote"][offered].dropna() > 0.5
     low, high = wilson(accepted.sum(), len(accepted))
     print(f"Cross-validated on {targets} targets: {offered.sum() / targets:.2f} synonyms offered for each.")
-    print(f"Voters judged {len(accepted)} of {offered.sum()}, and accept {accepted.mean():.1%} ({low:.1%} to {high:.1%}).")
+    print(
+        f"Voters judged {len(accepted)} of {offered.sum()}, and accept {accepted.mean():.1%} ({low:.1%} to {high:.1%})."
+    )
     SCORER.write_text(json.dumps(asdict(fit(features, rows["vote"], targets)), indent=2) + "\n")
 
 

@@ -20,12 +20,10 @@ from more_itertools import chunked
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 import hwdemo
-from hwdemo.attacks import ATTACKS
 from hwdemo.core import TASKS
 from hwdemo.data.loading import load_splits
 from hwdemo.evaluation.scoring import row_seed
-from hwdemo.findings import paper
-from hwdemo.findings.stored import SHIPPED, StoredResults
+from hwdemo.findings.stored import SHIPPED
 from hwdemo.text.lexicon import is_word
 
 JUDGEMENTS = SHIPPED / "judgements.jsonl"

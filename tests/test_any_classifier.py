@@ -14,6 +14,7 @@ import hwdemo
 from hwdemo.attacks import ATTACKS
 from hwdemo.cli import main
 from hwdemo.core import Input
+from hwdemo.text.thesaurus import read_thesaurus
 
 TEXTS = ["a good film", "dull", "the plot was very bad", "so so"]
 SENTIMENT = ["negative", "positive"]
@@ -95,6 +96,11 @@ def test_labels_that_are_numbers_are_never_taken_for_indices():
         scores(hwdemo.from_function(lambda texts: [0] * len(texts), [1, 2]))
 
 
+@pytest.mark.parametrize(("labels", "answer"), [([True, False], 1), ([1, 0], True)])
+def test_true_is_the_class_one_wherever_it_stands(labels, answer):
+    assert scores(hwdemo.from_function(lambda texts: [answer] * len(texts), labels), ["so"]).tolist() == [[1, 0]]
+
+
 def keyword(texts):
     return np.array([[0.4 - 0.3 * ("wonderful" in text), 0.6 + 0.3 * ("wonderful" in text)] for text in texts])
 
@@ -142,8 +148,17 @@ def test_protected_words_stay(name, edits):
     assert run.final_text.startswith("WONDERFUL ") and run.final_text.endswith(" good cast")
 
 
+def test_a_protected_article_stays():
+    synonyms = read_thesaurus({"wonderful": ["excellent", "fine"]})
+    run = attack(Toy(), "What a wonderful film", "pwws", edits="meaning", synonyms=synonyms, protect=["what a"])
+    assert run.final_text == "What a fine film"
+
+
 def test_protected_words_are_in_the_record_and_decide_what_resumes(tmp_path):
-    model, table = hwdemo.from_function(keyword, SENTIMENT, version="1"), pd.DataFrame({"text": [REVIEW], "label": ["positive"]})
+    model, table = (
+        hwdemo.from_function(keyword, SENTIMENT, version="1"),
+        pd.DataFrame({"text": [REVIEW], "label": ["positive"]}),
+    )
     comparison = hwdemo.compare(REVIEW, models=[model], edits="paper", protect="Wonderful")
     comparison.save(tmp_path / "run.json")
     assert hwdemo.load(tmp_path / "run.json").protect == ("wonderful",)
@@ -153,9 +168,7 @@ def test_protected_words_are_in_the_record_and_decide_what_resumes(tmp_path):
     assert len(list(tmp_path.glob("out/*/*/*/setup.json"))) == 2
 
 
-@pytest.mark.parametrize(
-    ("protect", "cause"), [([3], "not 3"), (["?"], "not '.'"), (["a"] * 1001, "limit is 1,000")]
-)
+@pytest.mark.parametrize(("protect", "cause"), [([3], "not 3"), (["?"], "not '.'"), (["a"] * 1001, "limit is 1,000")])
 def test_bad_words_to_protect_are_refused(protect, cause):
     with pytest.raises(hwdemo.InputError, match=cause):
         hwdemo.compare(REVIEW, protect=protect)

@@ -7,7 +7,7 @@ from hwdemo.attacks.open_attack_import import STOP_WORDS
 from hwdemo.attacks.space import Constraint, SearchSpace, Version
 from hwdemo.text.protected import protected_words
 from hwdemo.text.typos import is_readable_typo
-from hwdemo.text.words import Word, edits_for, is_plain, split_words
+from hwdemo.text.words import Word, article_for, edits_for, is_plain, split_words
 
 
 class PlainWords(Constraint):
@@ -34,6 +34,11 @@ class UsersWords(Constraint):
 
     def protects(self, text: str, word: Word) -> bool:
         return word in self.words
+
+    def allows(self, space: SearchSpace, index: int, candidate: str) -> bool:
+        """A protected `a` or `an` cannot be made to agree, so the word after it must suit it."""
+        fixed = index - 1 in space.articles and space.words[index - 1] in self.words
+        return not fixed or candidate == space.original[index] or article_for(candidate) == space.original[index - 1]
 
 
 class SameMeaning(Constraint):

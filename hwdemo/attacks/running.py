@@ -11,11 +11,11 @@ from hwdemo.attacks.config import AttackConfig
 from hwdemo.attacks.constraints import UsersWords
 from hwdemo.attacks.meaning import keeps_meaning, measure
 from hwdemo.attacks.recipes import ATTACKS
-from hwdemo.attacks.rules import EDIT_RULES
+from hwdemo.attacks.rules import EDIT_RULES, PAPER
 from hwdemo.attacks.space import SearchSpace
 from hwdemo.attacks.state import AttackState, BudgetSpent
 from hwdemo.attacks.verdict import fresh_draws, judge
-from hwdemo.core import Cancel, ConstraintModels, Edit, Input, Model, Run, Step, Stop, Target
+from hwdemo.core import DRAWS, Cancel, ConstraintModels, Edit, Input, Model, Run, Step, Stop, Target
 from hwdemo.core.draws import Stream, is_wrong, sum_up
 from hwdemo.core.errors import TooLong
 from hwdemo.core.model import Restore, read_restored
@@ -107,9 +107,11 @@ def _search(state: AttackState, label: int, cancel: Cancel) -> Stop:
 
 def _fresh_answers(state: AttackState, text: str, stream: Stream, label: int | None, cancel: Cancel) -> np.ndarray:
     """Draws that count as no query. After a cancel, only one batch is drawn."""
-    config = state.config
+    config, asked = state.config, Input(text, state.space.premise)
+    # The paper's rules attack the majority of a fixed number of draws, so that a run repeats an evaluation's.
+    draws = config.draws or (DRAWS if stream == "before" and config.edits == PAPER.name else None)
     state.report_progress()
-    for answers in fresh_draws(state.model, Input(text, state.space.premise), config.seed, stream, config.draws, label):
+    for answers in fresh_draws(state.model, asked, config.seed, stream, draws, label):
         if cancel.is_set():
             return answers
         state.report_progress()

@@ -63,6 +63,11 @@ class AttackState:
         """The kept text with one more word changed."""
         return (*self.kept[:index], word, *self.kept[index + 1 :])
 
+    def fits(self, version: Version) -> bool:
+        """Whether the model can read a text of this length."""
+        limit = self.model.max_tokens
+        return not limit or self.model.count_tokens(self._to_input(version)) <= limit
+
     def keep(self, version: Version) -> bool:
         """Make this the attack's text, if the rules accept it. Any words may change, also again or back."""
         if not self.space.accepts(version := self.space.with_articles(version)):

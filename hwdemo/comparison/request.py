@@ -118,7 +118,9 @@ def _check_protected(phrases: object) -> tuple[str, ...]:
     if len(listed) > MAX_PROTECTED:
         raise InputError(f"There are {len(listed):,} words to protect; the limit is {MAX_PROTECTED:,}.")
     for phrase in listed:
-        if not (isinstance(phrase, str) and len(phrase) <= PHRASE_CHARACTERS and split_words(check_unicode(phrase))):
+        if not (
+            isinstance(phrase, str) and len(phrase.lower()) <= PHRASE_CHARACTERS and split_words(check_unicode(phrase))
+        ):
             raise InputError(f"Protect words or phrases of up to {PHRASE_CHARACTERS} characters, not {phrase!r:.60}.")
     return tuple(sorted({" ".join(phrase.lower().split()) for phrase in listed}))
 

@@ -49,9 +49,7 @@ class Gap(NamedTuple):
 
     before: str
     after: str
-    hint: str | None = (
-        None  # the word among its neighbours; the model reads it first, so that its guesses keep the sense
-    )
+    hint: str | None = None  # the word among its neighbours, which the model reads first to learn its sense
 
 
 class ConstraintModels(Hashable, Protocol):

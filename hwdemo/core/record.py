@@ -110,7 +110,7 @@ class Run:
     def has_flat_scores(self) -> bool:
         """Whether the model's scores told the attack nothing but its decision."""
         same = [step for step in self.steps if step.answer == self.answer and step.kind != "check"]
-        return len(same) >= FLAT_QUERIES and all(step.probabilities == self.probabilities for step in same)
+        return len(same) >= FLAT_QUERIES and all(step.probabilities == same[0].probabilities for step in same)
 
     @property
     def met_an_edit(self) -> bool:

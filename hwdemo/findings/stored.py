@@ -14,7 +14,14 @@ from hwdemo.text.thesaurus import WORDNET
 
 SHIPPED = shipped("results")
 # A cell that is looked up has these options, which are the paper's, unless others are named.
-_DEFAULTS: dict[str, Any] = {"attacker": "standard", "probe": "unk", "budget": None, "settings": {}, "edits": "paper"}
+_DEFAULTS: dict[str, Any] = {
+    "attacker": "standard",
+    "probe": "unk",
+    "budget": None,
+    "settings": {},
+    "edits": "paper",
+    "protect": None,
+}
 
 Scores = Mapping[int, float]  # row -> its score under one rule
 

@@ -46,9 +46,13 @@ def _to_row(answer: Any, labels: Sequence[str], name: str) -> Any:
 
 def _index(label: Any, labels: Sequence[str], name: str) -> int:
     """The index of a class that is given by its name or, unless the labels are numbers, as 1, True or LABEL_1."""
-    if (given := normalise(label)) in labels:
-        return labels.index(given)
-    number = {"false": "0", "true": "1"}.get(given, given.removeprefix("label_"))
-    if number in map(str, range(len(labels))) and not any(map(is_number, labels)):
+    given, names = _as_number(normalise(label)), list(map(_as_number, labels))
+    if given in names:
+        return names.index(given)
+    if (number := given.removeprefix("label_")) in map(str, range(len(labels))) and not any(map(is_number, names)):
         return int(number)
     raise ModelError(f"{name} returned the class {given!r:.60}, which is not one of its labels: {', '.join(labels)}.")
+
+
+def _as_number(label: str) -> str:
+    return {"false": "0", "true": "1"}.get(label, label)

@@ -135,9 +135,12 @@ class Catalog:
         return load_classifier(task, model, folder, self.changed_settings(task, model, settings or {}))
 
     def load_together(self, task: Task, names: Iterable[str], settings: Settings) -> dict[str, Model]:
-        """The models of a race. They stay in memory until the next race, however many they are."""
+        """The models of a race. They stay in memory, however many they are, until a race needs another."""
         models = {name: self.load(task, name, settings) for name in names}
-        _latest_race[:] = models.values()
+        held = {(self.folder, task.name, name): model for name, model in models.items()}
+        if not held.keys() <= _latest_race.keys():
+            _latest_race.clear()
+        _latest_race.update(held)
         return models
 
     @staticmethod
@@ -179,7 +182,7 @@ class Catalog:
 
 
 _catalogs: WeakValueDictionary[int, Catalog] = WeakValueDictionary()
-_latest_race: list[Model] = []
+_latest_race: dict[tuple[Path | None, str, str], Model] = {}
 
 
 def _find_catalog(number: int) -> Catalog:

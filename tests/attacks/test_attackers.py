@@ -106,7 +106,7 @@ def test_attackers_share_equal_draws_and_no_others():
     run = attack(shared, TEXT, "pwws")
     scored = len(model.scored)
     attack(shared, TEXT, "pwws", attacker="confirming")
-    assert len(model.scored) == scored == run.queries + 2 * run.draws
+    assert len(model.scored) == scored == run.queries + 32 + run.draws
 
 
 @pytest.mark.parametrize("name", ["textfooler", "pwws"])

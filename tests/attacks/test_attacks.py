@@ -18,6 +18,7 @@ from hwdemo.attacks.state import AttackState
 from hwdemo.attacks.verdict import judge
 from hwdemo.core import apply_edits
 from hwdemo.core.draws import wilson
+from hwdemo.core.errors import TooLong
 from hwdemo.text.words import edits_for, split_words
 
 TEXT = "A funny story, and I loved the good cast: wonderful work."
@@ -99,6 +100,27 @@ def test_queries_are_the_texts_scored_for_the_attacker(name, noise, monkeypatch)
     words, keys = split_words(LONG), ([UNKNOWN if key == HIDDEN else key for key in keys] for keys in asked)
     texts = [apply_edits(LONG, edits_for(words, version)) for version in keys]
     assert model.scored[run.draws : -run.draws] == (texts if noise else list(dict.fromkeys(texts)))
+
+
+@every_attack
+@pytest.mark.parametrize("room", [1, 3, 100])
+def test_guessing_the_next_query_changes_nothing_even_at_the_length_limit(name, room):
+    class Limited(Toy):
+        max_tokens = len(TEXT) + room
+
+        def count_tokens(self, text):
+            return len(text.text)
+
+        def __call__(self, inputs, rngs):
+            if max(map(self.count_tokens, inputs)) > self.max_tokens:
+                raise TooLong("The text is too long.")
+            return super().__call__(inputs, rngs)
+
+    for seed in range(4):
+        plain, guessing = Limited(noise=0.3, ripple=0.3), Limited(noise=0.3, ripple=0.3)
+        guessing.parallel = True
+        first, second = (attack(model, TEXT, name, seed=seed) for model in (plain, guessing))
+        assert (first.steps, first.edits, first.stop) == (second.steps, second.edits, second.stop)
 
 
 @every_attack

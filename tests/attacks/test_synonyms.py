@@ -64,8 +64,8 @@ def test_the_constraint_models_answers_do_not_depend_on_the_batch():
 def test_what_does_not_depend_on_the_context_is_computed_once(monkeypatch):
     asked, entail = [], Entailment.entail
     monkeypatch.setattr(Entailment, "entail", lambda self, pairs: asked.extend(pairs) or entail(self, pairs))
-    for text in ("The soup was delicious.", "The bread was delicious."):
-        assert offered(text)["delicious"]
+    for text in ("The ship was enormous.", "The hall was enormous."):
+        assert offered(text)["enormous"]
     assert asked and len(set(asked)) == len(asked)
 
 
