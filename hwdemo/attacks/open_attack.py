@@ -120,7 +120,7 @@ class Loop:
         """The loops call this only to check one text whose edits they have kept. -1 is any other label."""
         if not self.tokenizer.keep(version := input_[0].version):
             return np.array([self.attacker.label])
-        if self.state.model.parallel and (likely := self.likely_next()) and self.state.fits(likely):
+        if self.state.model.parallel and (likely := self.likely_next()) and self.state.is_short(likely):
             self.attacker.expect([version, likely])  # a batch of one would leave a core idle
         return np.array([-1 if self.attacker.flips(version) else self.attacker.label])
 

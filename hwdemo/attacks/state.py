@@ -63,10 +63,10 @@ class AttackState:
         """The kept text with one more word changed."""
         return (*self.kept[:index], word, *self.kept[index + 1 :])
 
-    def fits(self, version: Version) -> bool:
-        """Whether the model can read a text of this length."""
+    def is_short(self, version: Version) -> bool:
+        """Whether the text is so far below the model's length limit that no batch with its next edits can fail."""
         limit = self.model.max_tokens
-        return not limit or self.model.count_tokens(self._to_input(version)) <= limit
+        return not limit or self.model.count_tokens(self._to_input(version)) <= limit // 2
 
     def keep(self, version: Version) -> bool:
         """Make this the attack's text, if the rules accept it. Any words may change, also again or back."""
