@@ -11,6 +11,7 @@ from hwdemo.core.record import Verdict
 # The number of draws so far -> how many must agree to decide, and how few leave a verdict `unstable` for good.
 # A model that is wrong half of the time is then called `fooled` in 2.41% of runs; with 32 draws each time, in 2.51%.
 LOOKS = {8: (8, 0), 12: (11, 6), 16: (14, 9), 20: (17, 11), 24: (19, 15), 28: (21, 18), DRAWS: (0, 0)}
+LEAD = 8  # in votes; an answer that is this far ahead is taken for the commonest
 
 
 def judge(wrong: int, draws: int, random: bool) -> Verdict:
@@ -25,9 +26,10 @@ def is_decided(answers: np.ndarray, label: int | None) -> bool:
     """Whether more draws are needless: for the verdict on `label` or, with none, for the model's commonest answer."""
     if len(answers) not in LOOKS:
         return False
-    enough, too_few = LOOKS[len(answers)]
     if label is None:
-        return int(np.bincount(answers.argmax(axis=1)).max()) >= enough
+        *_, second, first = sorted(np.bincount(answers.argmax(axis=1), minlength=2).tolist())
+        return first - second >= LEAD
+    enough, too_few = LOOKS[len(answers)]
     wrong = int(is_wrong(answers, label).sum())
     return not too_few < max(wrong, len(answers) - wrong) < enough
 
