@@ -12,6 +12,7 @@ from typing import Any
 from hwdemo.attacks import AttackConfig
 from hwdemo.attacks.recipes import list_candidates
 from hwdemo.attacks.running import search_space
+from hwdemo.attacks.searching import QUERIES
 from hwdemo.comparison import make_request, open_record, run_request
 from hwdemo.comparison.request import as_list, check_config, check_models, check_premise, check_settings
 from hwdemo.comparison.running import check_length
@@ -32,12 +33,13 @@ from hwdemo.core.checks import ATTACKER_DRAWS, MAX_DRAWS, MAX_WAITING, check_swi
 from hwdemo.core.draws import generators
 from hwdemo.data.labels import format_label_map
 from hwdemo.data.loading import Layout
-from hwdemo.evaluation.request import make_evaluation_request
+from hwdemo.evaluation.request import AUDIT_ROWS, make_audit_request, make_evaluation_request
 from hwdemo.evaluation.results import CLEAN
 from hwdemo.findings import paper
 from hwdemo.models import DEFAULT_MODELS, DEFENDED, Catalog, OutsideModel
 from hwdemo.models.head import check_cutoff
 from hwdemo.text.thesaurus import read_thesaurus
+from hwdemo.views.audit import Audit
 from hwdemo.views.comparison import Comparison
 from hwdemo.views.report import Report
 
@@ -203,10 +205,7 @@ def evaluate(
 ) -> Report:
     """Attack the rows of a path, a DataFrame or a Dataset. With `out`, a second call resumes from the rows there."""
     out = None if out is None else check_path("folder for the results", out)
-    mapping = format_label_map(label_map) if isinstance(label_map, Mapping) else label_map
-    layout = Layout(
-        *(None if name is None else str(name) for name in (text_column, label_column, premise_column, mapping))
-    )
+    layout = _layout(text_column, label_column, premise_column, label_map)
     models, thesaurus = _listed(models), read_thesaurus(synonyms)
     request = make_evaluation_request(
         data,
@@ -236,6 +235,56 @@ def evaluate(
 
     with tempfile.TemporaryDirectory() if out is None else nullcontext(out) as folder:
         return Report(request, Evaluation(request, Path(folder), need_texts=True).run())
+
+
+def audit(
+    data: Any = None,
+    models: Models = DEFAULT_MODELS,
+    limit: int | None = AUDIT_ROWS,
+    budget: int = QUERIES,
+    only: str | int | None = None,
+    sources: Models = (),
+    *,
+    task: str | None = None,
+    unseen: bool = False,
+    split: str = "test",
+    text_column: str | None = None,
+    label_column: str | None = None,
+    premise_column: str | None = None,
+    label_map: Mapping[Any, Any] | str | None = None,
+    out: AnyPath | None = None,
+    seed: int = 0,
+    settings: Settings | None = None,
+    synonyms: Synonyms | None = None,
+    protect: Sequence[str] = (),
+    checkpoints: AnyPath | None = None,
+) -> Audit:
+    """Each model's accuracy under our strongest attacks. `data` and the keyword options are as in `evaluate`.
+
+    `budget` is for each attack on each row. With `only`, only rows of that class are used. `sources` are further
+    models to search on, whose texts are then tried on `models`.
+    """
+    out = None if out is None else check_path("folder for the results", out)
+    models, sources = _listed(models), as_list(() if sources is None else sources, "sources")
+    request = make_audit_request(
+        data,
+        _layout(text_column, label_column, premise_column, label_map),
+        AttackConfig(budget=budget, seed=seed, synonyms=read_thesaurus(synonyms), protect=protect),
+        Catalog.of(checkpoints, [*models, *sources]),
+        sources=sources,
+        only=only,
+        split=split,
+        task=task,
+        models=models,
+        settings=settings,
+        limit=limit,
+        unseen=unseen,
+    )
+
+    from hwdemo.evaluation.audit import run_audit  # imports PyTorch
+
+    with tempfile.TemporaryDirectory() if out is None else nullcontext(out) as folder:
+        return Audit(request, *run_audit(request, Path(folder)))
 
 
 def from_pretrained(
@@ -284,6 +333,11 @@ def serve(
     from hwdemo.web import server  # imports Gradio
 
     server.serve(catalog, queue, port)
+
+
+def _layout(text: object, label: object, premise: object, label_map: Mapping[Any, Any] | str | None) -> Layout:
+    mapping = format_label_map(label_map) if isinstance(label_map, Mapping) else label_map
+    return Layout(*(None if name is None else str(name) for name in (text, label, premise, mapping)))
 
 
 def _listed(models: Models | None) -> Models:

@@ -1,4 +1,4 @@
-"""Record the page's examples under each attack. They play while the models load."""
+"""Record the page's examples under each of its attacks. They play while the models load."""
 
 import argparse
 import sys
@@ -7,11 +7,11 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 import hwdemo
-from hwdemo.attacks import ATTACKS
 from hwdemo.core import Record
 from hwdemo.models import Catalog
 from hwdemo.web import recordings
 from hwdemo.web.content import EXAMPLES
+from hwdemo.web.form import offered_attacks
 
 
 def main(checkpoints: Path | None, tasks: list[str] | None) -> None:
@@ -22,7 +22,7 @@ def main(checkpoints: Path | None, tasks: list[str] | None) -> None:
         records: list[Record] = [
             hwdemo.compare(text, task, attack, models, premise, checkpoints=checkpoints)
             for text, premise in EXAMPLES.get(task, ())
-            for attack in ATTACKS
+            for attack in offered_attacks()
         ]
         if records:
             recordings.save(folder, records, catalog)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hwdemo.attacks.attackers import Attacker
+from hwdemo.attacks.searching import log_odds, undo_needless
 from hwdemo.attacks.space import HIDDEN, SearchSpace, Version
 
 WIDTH = 3
@@ -15,7 +16,7 @@ Beam = dict[tuple[str, ...], float]  # version -> its log-odds, lowest first
 
 def beam_search(attacker: Attacker, space: SearchSpace) -> bool:
     state = attacker.state
-    start, *hidden = _log_odds(attacker, [state.kept, *(state.variant(i, HIDDEN) for i in space.targets)])
+    start, *hidden = log_odds(attacker, [state.kept, *(state.variant(i, HIDDEN) for i in space.targets)])
     scores = np.zeros(len(space.words))
     scores[list(space.targets)] = start - np.array(hidden)
     order = sorted(space.targets, key=lambda i: -scores[i])
@@ -30,22 +31,16 @@ def beam_search(attacker: Attacker, space: SearchSpace) -> bool:
         state.keep(best)
         if beam[best] < 0:
             if attacker.flips(best):
-                _undo_needless(attacker, space, order)
+                undo_needless(attacker, space, order)
                 return True
-            (beam[best],) = _log_odds(attacker, [best])  # that score was luck, and would block better versions
+            (beam[best],) = log_odds(attacker, [best])  # that score was luck, and would block better versions
     return False
-
-
-def _log_odds(attacker: Attacker, versions: Sequence[Version]) -> list[float]:
-    """The label's log-odds against its best rival. Unlike a probability, they do not saturate."""
-    logs = np.log(attacker.score(versions).clip(min=np.finfo(float).tiny))
-    return (logs[:, attacker.label] - np.delete(logs, attacker.label, axis=1).max(axis=1)).tolist()
 
 
 def _expand(attacker: Attacker, space: SearchSpace, beam: Beam, index: int) -> Beam:
     def ask(parents: Sequence[Version], candidates: Sequence[str]) -> Beam:
         versions = [(*parent[:index], word, *parent[index + 1 :]) for parent in parents for word in candidates]
-        return dict(zip(versions, _log_odds(attacker, versions), strict=True)) if versions else {}
+        return dict(zip(versions, log_odds(attacker, versions), strict=True)) if versions else {}
 
     parents = [version for version in beam if space.has_room(version, index)]
     first = ask(parents[:1], space.candidates(index))
@@ -61,12 +56,3 @@ def _prune(space: SearchSpace, versions: Beam) -> Beam:
             beam[version] = versions[version]
             sizes.add(size)
     return beam
-
-
-def _undo_needless(attacker: Attacker, space: SearchSpace, order: Sequence[int]) -> None:
-    """Undo each edit that the flip does not need, the least important first. One edit always stays."""
-    state = attacker.state
-    for index in reversed(order):
-        changed, undone = space.changed(state.kept), state.variant(index, space.original[index])
-        if index in changed and len(changed) > 1 and space.accepts(undone) and attacker.flips(undone):
-            state.keep(undone)

@@ -1,12 +1,16 @@
 """The attacks. Each is a search, a source of candidates and a list of constraints."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
+from zlib import crc32
 
 from hwdemo.attacks.attackers import Search
 from hwdemo.attacks.beam import beam_search
 from hwdemo.attacks.constraints import PlainWords, StopWords
+from hwdemo.attacks.decisions import decision_search
+from hwdemo.attacks.deep import deep_search
 from hwdemo.attacks.open_attack import PWWS, TextBugger, TextFooler
 from hwdemo.attacks.space import Candidates, Constraint, SearchSpace
 from hwdemo.core import Registry
@@ -26,11 +30,19 @@ class Attack:
     candidates: Candidates
     constraints: tuple[Constraint, ...]
     probes_by_deleting: bool = False  # otherwise it hides a word to probe it
+    has_button: bool = True  # on the page; a link can run any attack
+    limits_itself: bool = False  # to `searching.QUERIES`, if it is given no budget
 
 
 def _synonyms_and_typos(space: SearchSpace, index: int) -> list[str]:
     allowed = (typo for typo in usual_typos(space.original[index]) if space.allows(index, typo))
     return [*space.synonyms(index), *islice(allowed, BEAM_TYPOS)]
+
+
+def _synonyms_and_every_typo(space: SearchSpace, index: int) -> Iterable[str]:
+    """The usual kinds of typo come first, and then the rest in a fixed order that mixes them."""
+    others = sorted(space.typos(index), key=lambda typo: crc32(typo.encode()))
+    return dict.fromkeys([*space.synonyms(index), *usual_typos(space.original[index]), *others])
 
 
 def list_candidates(space: SearchSpace) -> list[dict[str, str | int | list[str]]]:
@@ -82,5 +94,27 @@ ATTACKS: Registry[Attack] = Registry(
         search=beam_search,
         candidates=_synonyms_and_typos,
         constraints=_CONTENT_WORDS,
+        has_button=False,
+    ),
+    Attack(
+        name="deep",
+        title="Deep",
+        description="Our strongest attack tries every synonym and allowed typo, in several rounds. It takes longer.",
+        score="how far the odds fall when the word is hidden",
+        search=deep_search,
+        candidates=_synonyms_and_every_typo,
+        constraints=_CONTENT_WORDS,
+        limits_itself=True,
+    ),
+    Attack(
+        name="decisions",
+        title="Decisions only",
+        description="Our attack on hidden scores edits many words until the answer flips, then takes edits away.",
+        score="the order of the text, since it reads no scores",
+        search=decision_search,
+        candidates=_synonyms_and_every_typo,
+        constraints=_CONTENT_WORDS,
+        has_button=False,
+        limits_itself=True,
     ),
 )

@@ -59,6 +59,10 @@ class AttackState:
 
     # What a search calls
 
+    @property
+    def queries(self) -> int:
+        return len(self._steps)
+
     def variant(self, index: int, word: str) -> Version:
         """The kept text with one more word changed."""
         return (*self.kept[:index], word, *self.kept[index + 1 :])

@@ -7,14 +7,24 @@ import json
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from contextvars import copy_context
 from dataclasses import replace
 from threading import Event
 
 from hwdemo import api
-from hwdemo.cli.arguments import HUB, MODULE, build_parser, read_config, read_layout, read_models, read_names
+from hwdemo.cli.arguments import (
+    HUB,
+    MODULE,
+    build_parser,
+    check_output,
+    read_config,
+    read_layout,
+    read_models,
+    read_names,
+)
+from hwdemo.cli.audit import audit
 from hwdemo.cli.train import train
 from hwdemo.comparison import make_request, run_request
 from hwdemo.comparison.running import warm_up_request
@@ -41,16 +51,22 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(args: Namespace) -> int:
-    commands = {"serve": _serve, "prepare": _prepare, "attack": _attack, "train": train, "evaluate": _evaluate}
+    commands: dict[str, Callable[[Namespace], int | None]] = {
+        "audit": audit,
+        "serve": _serve,
+        "prepare": _prepare,
+        "attack": _attack,
+        "train": train,
+        "evaluate": _evaluate,
+    }
     on_command_line.set(True)
     try:
-        commands[args.command](args)
+        return commands[args.command](args) or 0
     except (HwdemoError, OSError) as error:
         print(f"hwdemo: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130
-    return 0
 
 
 def _exit_at_once(status: list[int]) -> None:
@@ -129,14 +145,8 @@ def _attack(args: Namespace) -> None:
 
 
 def _evaluate(args: Namespace) -> None:
-    for file, formats in ((args.save, SUMMARY_FORMATS), (args.save_texts, TEXT_FORMATS)):
-        if (
-            file
-            and check_target(file, formats).exists()
-            and args.data
-            and file.resolve().is_relative_to(args.data.resolve())
-        ):
-            raise InputError(f"Saving {file} would overwrite the data. Name another file.")
+    check_output(args.save, SUMMARY_FORMATS, args.data)
+    check_output(args.save_texts, TEXT_FORMATS, args.data)
     models = read_models(args, bool(args.premise_column) or None)
     request = make_evaluation_request(
         args.data,

@@ -4,7 +4,8 @@ import argparse
 import json
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -13,9 +14,12 @@ from hwdemo.api import from_pretrained
 from hwdemo.attacks import ATTACKERS, ATTACKS, EDIT_RULES, AttackConfig
 from hwdemo.attacks.config import PROBES
 from hwdemo.attacks.rules import PAPER
+from hwdemo.attacks.searching import QUERIES
 from hwdemo.core import TASKS, InputError
 from hwdemo.core.checks import MAX_WAITING
+from hwdemo.core.files import check_target
 from hwdemo.data.loading import Layout
+from hwdemo.evaluation.request import AUDIT_ROWS
 from hwdemo.evaluation.results import CLEAN
 from hwdemo.findings import paper
 from hwdemo.models import BASE, DEFAULT_MODELS, MODELS, SETTINGS, OutsideModel
@@ -34,13 +38,19 @@ def build_parser() -> argparse.ArgumentParser:
     attack = commands.add_parser("attack", help="attack two models on one text")
     train = commands.add_parser("train", help="train models; the same command resumes a killed run")
     evaluate = commands.add_parser("evaluate", help="measure accuracy, clean and under attack; it resumes too")
+    audit = commands.add_parser("audit", help="one figure for each model, from our strongest attacks; it resumes too")
 
-    for command in (serve, prepare, attack, evaluate):
+    for command in (serve, prepare, attack, evaluate, audit):
         command.add_argument(
             "--checkpoints", type=Path, metavar="DIR", help="a training's --out; default: the shipped ones"
         )
     attack.add_argument("text", nargs="?", default="", help="the text to attack")
-    for command, task in ((attack, None), (train, "sst2"), (evaluate, None)):  # an hf: model's classes may choose it
+    for command, task in (
+        (attack, None),
+        (train, "sst2"),
+        (evaluate, None),
+        (audit, None),
+    ):  # a model's classes may choose
         command.add_argument("--task", default=task, help=f"{', '.join(TASKS)} or your own; default: sst2")
         command.add_argument(
             "--seed", default=DEFAULT.seed, help="the same seed gives the same run; default: %(default)s"
@@ -49,16 +59,18 @@ def build_parser() -> argparse.ArgumentParser:
     _add_choice(attack, "--attacker", "what the attacker knows and does", ATTACKERS, DEFAULT.attacker)
     attack.add_argument("--premise", help="for a task of pairs, where the text is the hypothesis")
     attack.add_argument("--label", help="the true label, without which each model defends its own answer")
+    for command in (attack, evaluate, audit):
+        _add_model_options(command)
     _add_attack_options(attack, edits=DEFAULT.edits)
     _add_attack_options(evaluate, edits=PAPER.name)
     serve.add_argument(
         "--models", nargs="+", default=[], metavar="MODEL", help="hf:NAME or py:MODULE:NAME, beside ours"
     )
-    for command in (serve, attack, evaluate):
+    for command in (serve, attack, evaluate, audit):
         command.add_argument("--labels", nargs="+", help="the classes of an hf: model that has no names for them")
-    for command in (attack, evaluate):
+    for command in (attack, evaluate, audit):
         command.add_argument("--json", action="store_true", help="print JSON")
-    for command in (train, evaluate):
+    for command in (train, evaluate, audit):
         command.add_argument("--data", type=Path, metavar="FOLDER_OR_FILE", help="default: the hub's data set")
         for column in ("text", "label", "premise"):
             command.add_argument(f"--{column}-column", metavar="NAME", help="its name, or its number from 1")
@@ -91,8 +103,9 @@ def build_parser() -> argparse.ArgumentParser:
     evaluate.add_argument(
         "--attackers", "--attacker", nargs="+", default=[standard], help=f"{attackers}; default: {standard}"
     )
-    evaluate.add_argument("--split", default="test", choices=("test", "validation"))
-    evaluate.add_argument("--unseen", action="store_true", help="leave out the rows that a model was trained on")
+    for command in (evaluate, audit):
+        command.add_argument("--split", default="test", choices=("test", "validation"))
+        command.add_argument("--unseen", action="store_true", help="leave out the rows that a model was trained on")
     evaluate.add_argument("--limit", type=int, help="use a seeded sample of this many rows")
     evaluate.add_argument("--draws", type=int, help="a row, for a random model; default: 32 under attack, 5 clean")
     evaluate.add_argument("--out", type=Path, default=Path("runs/results"), help="gets each row; default: runs/results")
@@ -100,21 +113,25 @@ def build_parser() -> argparse.ArgumentParser:
     texts = evaluate.add_mutually_exclusive_group()
     texts.add_argument("--save-texts", type=Path, metavar="FILE", help="save every row as .csv, .jsonl or .parquet")
     texts.add_argument("--store-no-texts", action="store_true", help="keep the rows' texts out of --out")
+
+    audit.add_argument(
+        "--limit", default=AUDIT_ROWS, help="use a seeded sample of this many rows; default: %(default)s"
+    )
+    audit.add_argument("--budget", default=QUERIES, help="queries for each attack on each row; default: %(default)s")
+    audit.add_argument("--only", metavar="CLASS", help="attack only the rows of this class")
+    audit.add_argument("--sources", nargs="+", default=[], metavar="MODEL", help="further models to transfer from")
+    audit.add_argument("--out", type=Path, default=Path("runs/audit"), help="gets each row; default: %(default)s")
+    audit.add_argument("--save", type=Path, metavar="FILE", help="save the report as .html, .md or .json")
+    audit.add_argument(
+        "--fail-under", type=_percent, metavar="PERCENT", help="exit with 1 if a model's figure is lower"
+    )
     return parser
 
 
-def _add_attack_options(command: argparse.ArgumentParser, edits: str) -> None:
-    """Add the options that `attack` and `evaluate` share. Their values are checked later, as in the Python API."""
+def _add_model_options(command: argparse.ArgumentParser) -> None:
+    """Add the options of every command that attacks. Their values are checked later, as in the Python API."""
     models = f"{', '.join(MODELS)}, {HUB}NAME, {MODULE}MODULE:NAME; default: {' '.join(DEFAULT_MODELS)}"
     command.add_argument("--models", nargs="+", default=DEFAULT_MODELS, help=models)
-    _add_choice(command, "--edits", "which edits an attack may make", EDIT_RULES, edits)
-    _add_choice(command, "--probe", "the token that hides a word", PROBES, DEFAULT.probe)
-    command.add_argument("--budget", help="the most queries for each model")
-    command.add_argument(
-        "--attacker-draws",
-        default=DEFAULT.attacker_draws,
-        help="answers to average, or to confirm a flip with; default: %(default)s",
-    )
     command.add_argument(
         "--protect", nargs="+", default=DEFAULT.protect, metavar="WORD", help="words or phrases that must stay"
     )
@@ -130,8 +147,27 @@ def _add_attack_options(command: argparse.ArgumentParser, edits: str) -> None:
     )
 
 
+def _add_attack_options(command: argparse.ArgumentParser, edits: str) -> None:
+    """Add the options that `attack` and `evaluate` share. An audit has nothing to tune."""
+    _add_choice(command, "--edits", "which edits an attack may make", EDIT_RULES, edits)
+    _add_choice(command, "--probe", "the token that hides a word", PROBES, DEFAULT.probe)
+    command.add_argument("--budget", help="the most queries for each model")
+    command.add_argument(
+        "--attacker-draws",
+        default=DEFAULT.attacker_draws,
+        help="answers to average, or to confirm a flip with; default: %(default)s",
+    )
+
+
 def _add_choice(command: argparse.ArgumentParser, flag: str, about: str, choices: Iterable[str], default: str) -> None:
     command.add_argument(flag, default=default, help=f"{about}; {', '.join(choices)}; default: {default}")
+
+
+def _percent(word: str) -> float:
+    with suppress(ValueError):
+        if 0 <= (percent := float(word.removesuffix("%"))) <= 100:
+            return percent
+    raise argparse.ArgumentTypeError(f"must be a percentage from 0 to 100, not {word!r}")
 
 
 def _setting(word: str) -> tuple[str, Any]:
@@ -148,8 +184,9 @@ def read_names(words: Sequence[str]) -> list[str]:
     return [name for part in parts for name in ([part] if part.startswith(HUB) else part.split())] or list(words)
 
 
-def read_models(args: argparse.Namespace, pair: bool | None = None) -> list[Any]:
-    names = dict.fromkeys(read_names(args.models))
+def read_models(args: argparse.Namespace, pair: bool | None = None, further: Sequence[str] = ()) -> list[Any]:
+    """The models of `--models`, and then any `further` ones that are not among them."""
+    names = dict.fromkeys([*read_names(args.models), *read_names(further)])
     if args.labels and not any(name.startswith(HUB) for name in names):
         raise InputError(f"--labels names the classes of a model that is given as {HUB}NAME.")
     models: list[Any] = []
@@ -179,6 +216,11 @@ def _import_model(name: str) -> OutsideModel:
     if not isinstance(model, OutsideModel):
         raise InputError(f"{module} has no {attribute} that hwdemo.from_function or hwdemo.from_pretrained made.")
     return model
+
+
+def check_output(file: Path | None, formats: Collection[str], data: Path | None) -> None:
+    if file and check_target(file, formats).exists() and data and file.resolve().is_relative_to(data.resolve()):
+        raise InputError(f"Saving {file} would overwrite the data. Name another file.")
 
 
 def read_config(args: argparse.Namespace) -> AttackConfig:

@@ -17,3 +17,5 @@ from hwdemo.core.model import MASK, ConstraintModels, Input, Model, Score
 from hwdemo.core.record import Edit, Record, Run, Settings, Step, Stop, Target, apply_edits
 from hwdemo.core.tasks import TASKS, Task, is_number, normalise
 from hwdemo.core.threads import Cancel, final
+
+VERSION = "0.4.0"

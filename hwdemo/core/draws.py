@@ -16,7 +16,7 @@ from hwdemo.core.model import Input, Model, Score
 Z_95 = 1.959964
 
 # Separate streams: a verdict never rests on a draw that the attacker saw.
-Stream = Literal["predict", "before", "attack", "after", "repeat", "order"]
+Stream = Literal["predict", "before", "attack", "after", "repeat", "order", "transfer", "audit"]
 
 
 def generator(seed: int, stream: Stream, text: Input, repeat: int) -> Generator:

@@ -37,7 +37,7 @@ def migrate_setup(fields: dict[str, Any], attacked: bool) -> dict[str, Any]:
 def migrate_row(fields: dict[str, Any], budget: int | None) -> dict[str, Any]:
     """Fill in an attacked row's `undecided`, as far as its stored fields allow."""
     queries = fields.get("queries", 0), fields.get("source_queries", 0)
-    if fields.get("undecided") or not fields["first_flip"]:
+    if fields.get("undecided") or fields.get("found_by") or not fields["first_flip"]:
         return fields
     if not any(queries):
         return fields | {"undecided": "no_target"}

@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from hwdemo.attacks import ATTACKERS, ATTACKS, AttackConfig
-from hwdemo.comparison.request import as_list, check_config, check_models, check_settings
+from hwdemo.attacks.rules import MEANING
+from hwdemo.comparison.request import as_list, check_config, check_label, check_models, check_settings
 from hwdemo.core import InputError, Settings, Task, check_choice, check_number, check_path
 from hwdemo.core.checks import check_switch
 from hwdemo.core.commands import option
@@ -16,6 +17,8 @@ from hwdemo.data.splits import Split
 from hwdemo.data.tables import read_frame
 from hwdemo.evaluation.results import CLEAN
 from hwdemo.models import Catalog
+
+AUDIT_ROWS = 200
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,27 @@ def make_evaluation_request(
     if task is None and table.by_number:
         _require_one_order(chosen, table, catalog)
     return EvaluationRequest(chosen, table, models, attacks, attackers, config, catalog, settings, limit, unseen)
+
+
+@dataclass(frozen=True)
+class AuditRequest:
+    evaluation: EvaluationRequest  # its attacks are not used
+    sources: Sequence[str]  # models that are searched on, but not audited
+    only: str | None  # the class whose rows are attacked
+
+
+def make_audit_request(
+    data: Any, layout: Layout, config: AttackConfig, catalog: Catalog, *, sources: object, only: object, **options: Any
+) -> AuditRequest:
+    """`options` are those of `make_evaluation_request`, without its attacks and attackers."""
+    config = replace(config, edits=MEANING.name, budget=check_number("budget", config.budget, 1))
+    task, models = check_models(options["task"], options["models"], catalog)
+    _, names = check_models(task.name, () if sources is None else sources, catalog)
+    for name in names:
+        catalog.find(task, name)
+    only = check_label(only, task)
+    request = make_evaluation_request(data, layout, config, catalog, attacks=CLEAN, attackers="standard", **options)
+    return AuditRequest(request, [name for name in dict.fromkeys(names) if name not in models], only)
 
 
 def _names(kind: str, given: Any, choices: Iterable[str]) -> list[str]:

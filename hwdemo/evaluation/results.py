@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
-from hwdemo.core import InputError
+from hwdemo.core import Edit, InputError
 from hwdemo.core.files import replacing
 from hwdemo.evaluation.migration import migrate_row, migrate_setup
 
@@ -66,10 +66,15 @@ class RowResult:
     meaning_kept: bool | None = None  # None if it was not checked
     flat_scores: bool = False  # whether the scores told the attack nothing but the decision
     record: str | None = None  # the comparison that was scored, as JSON
+    edits: tuple[tuple[int, int, str], ...] = ()  # in an audit: each changed word's start, end and replacement
+    found_by: str | None = None  # in an audit: the attack that made those edits
 
     @property
     def attacked(self) -> bool:
         return self.queries + self.source_queries > 0
+
+    def edits_of(self, text: str) -> list[Edit]:
+        return [Edit(start, end, text[start:end], after) for start, end, after in self.edits]
 
     @property
     def succeeded(self) -> bool:
@@ -116,7 +121,8 @@ def finish(folder: Path) -> None:
 
 
 def _to_line(result: RowResult) -> bytes:
-    return json.dumps({name: v for name, v in vars(result).items() if v or name != "record"}).encode() + b"\n"
+    optional = ("record", "edits", "found_by")
+    return json.dumps({name: v for name, v in vars(result).items() if v or name not in optional}).encode() + b"\n"
 
 
 def read_rows(folder: Path) -> RowResults:

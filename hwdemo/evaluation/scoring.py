@@ -9,7 +9,7 @@ import numpy as np
 from hwdemo.comparison import Request
 from hwdemo.comparison.running import attack_model, empty_record, space_for, unreadable
 from hwdemo.core import DRAWS, Cancel, Input, Model, Record, Run, Task
-from hwdemo.core.draws import ask_repeatedly, is_wrong
+from hwdemo.core.draws import Stream, ask_repeatedly, is_wrong
 from hwdemo.evaluation.results import RowResult, Undecided
 from hwdemo.models import MODELS
 from hwdemo.text.english import is_unreadable
@@ -21,11 +21,13 @@ def row_seed(seed: int, row: int) -> int:
     return seed * 2**32 + row
 
 
-def clean_shares(model: Model, rows: Mapping[int, tuple[Input, int]], draws: int, seed: int) -> np.ndarray:
+def clean_shares(
+    model: Model, rows: Mapping[int, tuple[Input, int]], draws: int, seed: int, stream: Stream = "predict"
+) -> np.ndarray:
     """For each row, the share of draws that give its true label."""
     seeded = [(text, row_seed(seed, row)) for row, (text, _) in rows.items()]
     labels = np.array([[label] for _, label in rows.values()])
-    return (~is_wrong(ask_repeatedly(model, seeded, "predict", range(draws)), labels)).mean(axis=1)
+    return (~is_wrong(ask_repeatedly(model, seeded, stream, range(draws)), labels)).mean(axis=1)
 
 
 def attack_row(

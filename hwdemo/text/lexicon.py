@@ -65,6 +65,7 @@ def is_common_word(word: str) -> bool:
     return not _word_table()["words"].isdisjoint(_roots(word))
 
 
+@lru_cache(maxsize=2**16)
 def is_word(word: str) -> bool:
     """Whether it is an English word, in any inflection, or a known name."""
     listed = is_known_name(word) or word in FUNCTION_WORDS or lemminflect.getAllLemmas(word)

@@ -61,9 +61,7 @@ def _inert(cell: str) -> str:
 
 def to_html(*records: Record) -> str:
     """Each race and its charts in one file, with Plotly's script inside."""
-    from plotly.offline import get_plotlyjs  # slow to import
-
-    parts, style = [], (markup.ASSETS / "export.css").read_text("utf-8") + markup.stylesheet()
+    parts = []
     for record in records:
         drawn = (
             f"<div><h2>{markup.CHART_TITLES[draw.__name__]}</h2>"
@@ -71,10 +69,18 @@ def to_html(*records: Record) -> str:
             for draw in charts.VIEWS
         )
         parts += [panels.race(record, "Recorded run"), markup.columns(drawn)]
+    return document(markup.TITLE, f"{''.join(parts)}<p class='hw-faint'>{markup.FOOTER}</p>")
+
+
+def document(title: str, body: str) -> str:
+    """A page that needs no other file."""
+    from plotly.offline import get_plotlyjs  # slow to import
+
+    style = (markup.ASSETS / "export.css").read_text("utf-8") + markup.stylesheet()
     return (
         "<!doctype html><html lang='en'><meta charset='utf-8'><meta name='viewport' content='width=device-width'>"
-        f"<title>{markup.TITLE}</title><style>{style}</style><script>{get_plotlyjs()}</script>"
-        f"<main><h1>{markup.TITLE}</h1>{''.join(parts)}<p class='hw-faint'>{markup.FOOTER}</p></main></html>"
+        f"<title>{title}</title><style>{style}</style><script>{get_plotlyjs()}</script>"
+        f"<main><h1>{title}</h1>{body}</main></html>"
     )
 
 

@@ -20,6 +20,11 @@ CONFIG_FIELDS = ("attack", "attacker", "edits", "budget", "seed", "attacker_draw
 PLAIN_FIELDS = ("text", "task", "premise", "label", *CONFIG_FIELDS)
 
 
+def offered_attacks() -> list[str]:
+    """The attacks that have a button, which are also those of All."""
+    return [name for name, attack in ATTACKS.items() if attack.has_button]
+
+
 def request_fields(*without: str) -> list[str]:
     """The names of the controls that make a request."""
     return [name for name in (*PLAIN_FIELDS, "models", *SETTINGS) if name not in without]
@@ -55,7 +60,7 @@ def to_requests(form: Form, defaults: Form, catalog: Catalog) -> list[Request]:
     }
     if not catalog.task(form["task"]).pair:  # its box is hidden
         values["premise"] = None
-    attacks = ATTACKS if form["attack"] == ALL else [form["attack"]]
+    attacks = offered_attacks() if form["attack"] == ALL else [form["attack"]]
     return [served_request(values | {"attack": attack}, catalog) for attack in attacks]
 
 

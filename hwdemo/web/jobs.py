@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from hwdemo.attacks import ATTACKS
 from hwdemo.comparison import Request, load_models, run_request, with_notes
 from hwdemo.comparison.diagnostics import EditVerdict, RankStability, judge_edit, rank_stability
 from hwdemo.core import Cancel, Input, InputError, Record, final
@@ -62,7 +63,9 @@ def rankings(cancel: Cancel, request: Request) -> Iterator[RankStability]:
 
 
 def _within_limit(request: Request) -> Request:
-    return request.with_config(budget=request.config.budget or MAX_QUERIES)
+    if request.config.budget or ATTACKS[request.config.attack].limits_itself:
+        return request
+    return request.with_config(budget=MAX_QUERIES)
 
 
 def _together[T](work: Callable[[Any], T], items: list[Any], cancel: Cancel) -> Iterator[list[T]]:

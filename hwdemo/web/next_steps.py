@@ -10,7 +10,7 @@ from hwdemo.core.checks import MAX_COLUMNS
 from hwdemo.models import HARDENED
 from hwdemo.web.components import button
 
-TYPOS, STRONGEST = ATTACKS["textbugger"], ATTACKS["beam"]
+TYPOS, STRONGEST = ATTACKS["textbugger"], ATTACKS["deep"]
 SEEDS = 10
 
 

@@ -20,7 +20,7 @@ from hwdemo.web.channel import Channel, Events, Message, Parcel, shown
 from hwdemo.web.components import IN_BROWSER, Updates, add_chart, add_html, answering, button
 from hwdemo.web.controls import Controls
 from hwdemo.web.finished_race import FinishedRace
-from hwdemo.web.form import ALL, Form, from_link, request_fields, to_form, to_link
+from hwdemo.web.form import ALL, Form, from_link, offered_attacks, request_fields, to_form, to_link
 from hwdemo.web.next_steps import SEEDS, next_steps
 from hwdemo.web.queue import Ticket
 from hwdemo.web.runs import RunManager, Waiting
@@ -211,7 +211,9 @@ def _overview(kept: FinishedRace, live: bool = False) -> str:
     done, models = {c.attack: c for c in kept.records}, [model_spec(run.model).title for run in kept.shown.runs]
 
     def rows() -> Iterator[list[str]]:
-        for name, attack in ATTACKS.items():
+        offered = offered_attacks()  # a saved run may hold others
+        for name in offered if done.keys() <= set(offered) else done:
+            attack = ATTACKS[name]
             if not (found := done.get(name)) or not found.finished:
                 yield [attack.title, *["Running…" if found else "Waiting" if live else "Skipped by Stop"] * len(models)]
             else:

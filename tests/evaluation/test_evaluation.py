@@ -188,7 +188,7 @@ def test_the_committed_results_are_resumed_until_their_rules_change(model, tmp_p
 
     def resumed(attacks, attackers, edits="paper"):
         request = EvaluationRequest(task, table, [], attacks, attackers, AttackConfig(edits=edits), Catalog(), {})
-        setups = running.Evaluation(request, tmp_path)._setups(model, loaded, sources)
+        setups = running.Evaluation(request, tmp_path).setups(model, loaded, sources)
         return {replace(setup, precision="int8").folder(SHIPPED_RESULTS) in stored for setup in setups}
 
     assert resumed(["beam"], ["standard"], edits="meaning") == {True}

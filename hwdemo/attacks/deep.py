@@ -1,0 +1,96 @@
+"""Our strongest search: several greedy rounds over the words, each with more of their synonyms and typos."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import fmean
+
+import numpy as np
+
+from hwdemo.attacks.attackers import Attacker
+from hwdemo.attacks.searching import can_ask, log_odds, undo_needless
+from hwdemo.attacks.space import HIDDEN, SearchSpace
+
+ROUNDS = (16, 32, 64, 128, 256)  # in each, how many new candidates a word gets
+# On a random model: how many of the best candidates are asked again, and how often.
+REPEATS = ((6, 2), (3, 4))
+PROBES = 3  # answers to each ranking probe of a random model
+CONFIRMATIONS = 8  # wrong answers in a row, before a random model counts as flipped
+
+Words = tuple[str, ...]
+
+
+def deep_search(attacker: Attacker, space: SearchSpace) -> bool:
+    return DeepSearch(attacker, space).run()
+
+
+class DeepSearch:
+    def __init__(self, attacker: Attacker, space: SearchSpace) -> None:
+        self.attacker, self.space, self.state = attacker, space, attacker.state
+        self.random = self.state.model.random
+        self.answers: defaultdict[Words, list[float]] = defaultdict(list)  # every log-odds that a version got
+        self.best: Words = space.original
+        self.gains: defaultdict[int, float] = defaultdict(float)  # by word index: how far its edit lowered the odds
+
+    def run(self) -> bool:
+        order, tried = self.rank(), 0
+        for size in ROUNDS:
+            for index in order:
+                if not (candidates := self.space.candidates(index)[tried : tried + size]):
+                    continue
+                if not can_ask(self.attacker, len(candidates)):
+                    return False
+                self.improve(index, candidates)
+                if self.has_flipped():
+                    if not self.random:  # there, every edit adds to the share of wrong answers
+                        undo_needless(self.attacker, self.space, order)
+                    return True
+            tried += size
+        return False
+
+    def ask(self, versions: Sequence[Words], times: int = 1) -> None:
+        repeated = [version for version in versions for _ in range(times)]
+        for version, value in zip(repeated, log_odds(self.attacker, repeated), strict=True):
+            self.answers[version].append(value)
+
+    def odds(self, version: Words) -> float:
+        return fmean(self.answers[version])
+
+    def rank(self) -> list[int]:
+        probes = {i: _with(self.best, i, HIDDEN) for i in self.space.targets}
+        self.ask([self.best, *probes.values()], PROBES if self.random else 1)
+        scores = np.zeros(len(self.space.words))
+        scores[list(probes)] = [self.odds(self.best) - self.odds(probe) for probe in probes.values()]
+        order = sorted(probes, key=lambda i: -scores[i])
+        self.state.rank(order, scores.tolist())
+        return order
+
+    def improve(self, index: int, candidates: Sequence[str]) -> None:
+        """Keep the word's best candidate, unless the text is better without. To make room, the weakest edit goes."""
+        base, given_up = self.best, 0.0
+        if not self.space.has_room(base, index):
+            weakest = min(self.space.changed(base), key=self.gains.__getitem__)
+            base, given_up = _with(base, weakest, self.space.original[weakest]), self.gains[weakest]
+        versions = [_with(base, index, candidate) for candidate in candidates]
+        self.ask(versions)
+        for count, times in REPEATS if self.random else ():
+            versions = sorted(versions, key=self.odds)[:count]
+            self.ask([*versions, self.best], times)
+        # A tie goes to the new version, so that the search moves on where the scores are flat.
+        better = (version for version in sorted(versions, key=self.odds) if self.odds(version) <= self.odds(self.best))
+        if kept := next(filter(self.state.keep, better), None):
+            earlier = self.gains[index] if index in self.space.changed(self.best) else 0.0
+            self.gains[index] = earlier + given_up + self.odds(self.best) - self.odds(kept)
+            self.best = kept
+
+    def has_flipped(self) -> bool:
+        if self.odds(self.best) >= 0 or self.best == self.space.original:
+            return False
+        if self.random:
+            self.ask([self.best], CONFIRMATIONS)
+            if max(self.answers[self.best][-CONFIRMATIONS:]) >= 0:
+                return False
+        return self.attacker.flips(self.state.kept)
+
+
+def _with(version: Words, index: int, word: str) -> Words:
+    return (*version[:index], word, *version[index + 1 :])
