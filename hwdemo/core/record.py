@@ -109,8 +109,9 @@ class Run:
     @property
     def has_flat_scores(self) -> bool:
         """Whether the model's scores told the attack nothing but its decision."""
-        same = [step for step in self.steps if step.answer == self.answer and step.kind != "check"]
-        return len(same) >= FLAT_QUERIES and all(step.probabilities == same[0].probabilities for step in same)
+        same = [step for step in self.steps if step.answer == self.answer]
+        varied = sum(step.kind != "check" for step in same)
+        return varied >= FLAT_QUERIES and all(step.probabilities == same[0].probabilities for step in same)
 
     @property
     def met_an_edit(self) -> bool:
