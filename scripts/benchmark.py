@@ -17,9 +17,9 @@ from benchmarks.peers import Peers, ours
 from benchmarks.report import Figure, table
 
 import hwdemo
-from hwdemo.attacks import ATTACKS
 from hwdemo.core import TASKS
 from hwdemo.data.loading import load_splits
+from hwdemo.findings.paper import ATTACKS
 from hwdemo.models import Catalog
 from hwdemo.models.classifier import Classifier
 from hwdemo.models.fast.machine import best_device, limit_threads
@@ -31,6 +31,7 @@ PARTS = (
     "matmuls",
     "attacks",
     "overhead",
+    "audit",
     "page",
     "memory",
     "jobs",
@@ -76,6 +77,8 @@ def main(data: Path | None, parts: list[str], interface: str, beside: Path | Non
         attacks.scaling(orig, texts)
     if "overhead" in parts:
         attacks.overhead(texts, beside)
+    if "audit" in parts:
+        figures += attacks.audit(orig, rows)
     if "jobs" in parts:
         figures += throughput.evaluation(orig, rows) + throughput.start(peers.model, peers.tokenizer, short[0])
         figures += throughput.training(orig.card.base, rows)

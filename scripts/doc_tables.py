@@ -11,14 +11,14 @@ from hwdemo.attacks import EDIT_RULES
 from hwdemo.core import TASKS, Task
 from hwdemo.evaluation.results import CLEAN
 from hwdemo.evaluation.summary import RULES, accuracy
-from hwdemo.findings import attackers, hardened, paper
+from hwdemo.findings import attackers, audits, paper
 from hwdemo.findings.paper import ATTACKS
 from hwdemo.findings.stored import SHIPPED, Cell, StoredResults, difference
 from hwdemo.models import DEFENDED, HARDENED, MODELS, PLAIN, Catalog, read_card
 
 NOT_MEASURED = "not measured"
 COLUMNS = {CLEAN: "no attack", **ATTACKS}
-MAIN = [model.title for model in hardened.MODELS]
+MAIN = [model.title for model in (PLAIN, DEFENDED, HARDENED)]
 _BLOCK = re.compile(r"(<!-- (?!end)(\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
@@ -55,13 +55,12 @@ def _baselines(stored: StoredResults) -> str:
         last = f"{held_out[title].result.accuracy().mean:.1f}" if title in held_out else ""
         return [title, *(_accuracy(cells.get(title)) for cells in lineups), last]
 
-    rows = (row(title) for title in lineups[0] if title not in MAIN)
+    rows = map(row, lineups[0])
     return table(["model", *COLUMNS.values(), "TextFooler, held-out synonyms"], rows)
 
 
-def _hardened(stored: StoredResults) -> str:
-    rows = ([name, *line.columns()] for name, line in hardened.lines(stored).items())
-    return table(hardened.HEAD, rows)
+def _audit(stored: StoredResults) -> str:
+    return table(audits.HEAD, audits.table(stored))
 
 
 def _other_rules(stored: StoredResults) -> str:
@@ -87,9 +86,8 @@ def _attackers(stored: StoredResults) -> str:
 
     def row(line: attackers.Line) -> list[str]:
         leads = (difference(line.scores[0], plain), line.difference)
-        queries = line.cells[0].result.queries if line.cells else None
-        name = f"`{line.name}`" if line.cells else line.name
-        return [name, *(lead.format(sign="+") for lead in leads), f"{queries.mean:.0f}" if queries else ""]
+        queries = line.cells[0].result.queries
+        return [f"`{line.name}`", *(lead.format(sign="+") for lead in leads), f"{queries.mean:.0f}" if queries else ""]
 
     lines = (line for name, line in attackers.lines(stored, "textfooler").items() if name not in attackers.VARIANTS)
     return table(["attacker", "lead over ORIG", "lead over Noise", "mean queries"], map(row, lines))
@@ -140,7 +138,7 @@ def _judged(_: StoredResults) -> str:
 
 BLOCKS: dict[str, Callable[[StoredResults], str]] = {
     "headline": _headline,
-    "hardened": _hardened,
+    "audit": _audit,
     "rules": _other_rules,
     "baselines": _baselines,
     "costs": _costs,

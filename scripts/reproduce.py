@@ -11,6 +11,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from hwdemo.core import TASKS
+from hwdemo.findings.audits import AUDITED
 from hwdemo.findings.paper import ATTACKS
 from hwdemo.models import DEFAULT_MODELS
 
@@ -28,9 +29,8 @@ MAIN_ROWS = 500  # for ORIG, REG+AS and the hardened model on SST-2
 LAB_ROWS = {"textfooler": 200, "textbugger": 100, "pwws": 100}
 
 LAB_ATTACKERS = ("standard", "averaging", "confirming", "transfer", "random_order", "nagging")
-INFORMED_ROWS = 100
 
-PARTS = ("lab", "paper", "meaning", "hardened")
+PARTS = ("lab", "paper", "meaning", "hardened", "audit")
 
 Job = list[str]
 
@@ -69,23 +69,25 @@ class Grid:
     def meaning(self) -> Iterator[Job]:
         """Under the rules that keep the meaning; and the paper's edits once more, for rows that lack their check."""
         rows, attacks = ATTACKED_ROWS["sst2"], list(ATTACKS)
-        yield self._evaluate("sst2", ["orig", "noise", "reg_as"], [*attacks, "beam"], rows, "--edits", "meaning")
+        yield self._evaluate("sst2", ["orig", "noise", "reg_as"], attacks, rows, "--edits", "meaning")
         *job, results = self._evaluate("sst2", ["orig"], attacks, rows)
         yield [*job, f"{results}/rechecked"]
 
     def hardened(self) -> Iterator[Job]:
-        """Our own defence: the paper's attacks, stronger ones, held-out synonyms and an attacker who knows it."""
+        """Our own defence: the paper's attacks, also with held-out synonyms."""
         for task in TASKS:
             yield from self._train(task, "orig")
             yield from self._table_line(task, "hardened")
-        yield from self._train("sst2", "reg_as")
         rows = ATTACKED_ROWS["sst2"]
-        yield self._evaluate("sst2", ["orig", "reg_as", "hardened"], ["beam"], rows)
-        yield self._evaluate("sst2", ["orig", "hardened"], ["beam"], rows, "--edits", "meaning")
-        yield self._evaluate("sst2", ["hardened"], ["beam", "textbugger"], INFORMED_ROWS, "--attackers", "informed")
-        yield self._evaluate("sst2", ["reg_as"], ["beam"], INFORMED_ROWS, "--attackers", "averaging")
         if self.synonyms:
             yield self._evaluate("sst2", ["orig", "hardened"], ["textfooler"], rows, "--synonyms", str(self.synonyms))
+
+    def audit(self) -> Iterator[Job]:
+        """Our strongest attacks, on the paper's defence, its control and our own."""
+        for model in AUDITED:
+            yield from self._train("sst2", model)
+        folders = ["--checkpoints", str(self.out / "checkpoints"), "--out", str(self.out / "results/audit")]
+        yield ["audit", *self._source("sst2"), "--models", *AUDITED, *folders]
 
     def _table_line(self, task: str, model: str) -> Iterator[Job]:
         """A model, its clean accuracy, and its accuracy under the paper's attacks."""
@@ -136,7 +138,7 @@ def main() -> int:
     for part in args.parts:
         for name, *options in getattr(grid, part)():
             print(shlex.join(["hwdemo", name, *options]), flush=True)
-            command = [*shlex.split(args.launcher), str(ROOT / f"scripts/{name}.py"), *options]
+            command = [*shlex.split(args.launcher), str(ROOT / "hwdemo/__main__.py"), name, *options]
             if not args.list and (status := subprocess.call(command)):
                 return status
     return 0

@@ -81,6 +81,7 @@ def test_a_pipeline_and_a_loaded_model_answer_as_their_folder_and_stay_as_they_a
         ("Positive", [0, 1]),
         (np.str_("negative"), [1, 0]),
         (1, [0, 1]),
+        ({"positive": 0.25, "negative": 0.75}, [0.75, 0.25]),
         (np.False_, [1, 0]),
         ({"label": "NEGATIVE", "score": 0.75}, [0.75, 0.25]),
         ([{"label": "LABEL_1", "score": 0.75}, {"label": "LABEL_0", "score": 0.25}], [0.25, 0.75]),

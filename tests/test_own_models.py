@@ -155,7 +155,7 @@ def test_pairs(tiny_base, tmp_path, monkeypatch):
         (lambda texts: [[float("nan"), 1]] * len(texts), "NaN"),
         (lambda texts: [0.3] * len(texts), r"shape \(1,\), not \(1, 2\)"),
         (lambda texts: ["glad"] * len(texts), "'glad', which is not one of its labels"),
-        (lambda texts: [{"class": "positive"}] * len(texts), "must return, for each text"),
+        (lambda texts: [{"score": 0.9}] * len(texts), "must return, for each text"),
         (lambda texts: [{"label": "positive", "score": 0.2}] * len(texts), "top_k=None"),
         (lambda texts: np.random.default_rng().dirichlet([1, 1], len(texts)), "random=True"),
     ],

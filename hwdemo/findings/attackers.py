@@ -8,7 +8,6 @@ from hwdemo.evaluation.summary import Estimate, accuracy
 from hwdemo.findings.stored import Cell, Scores, StoredResults, difference
 
 PAIR = ("reg_as", "noise")
-WORST = "best of the six"
 VARIANTS: dict[str, dict[str, Any]] = {"[MASK] probe": {"probe": "mask"}, "counter-fitted synonyms": {"wordnet": False}}
 
 
@@ -16,7 +15,7 @@ VARIANTS: dict[str, dict[str, Any]] = {"[MASK] probe": {"probe": "mask"}, "count
 class Line:
     name: str
     scores: tuple[Scores, ...]  # for each of PAIR
-    cells: tuple[Cell, ...] = ()  # none for WORST
+    cells: tuple[Cell, ...]
     orig: Cell | None = None
 
     @property
@@ -29,7 +28,7 @@ class Line:
 
 
 def lines(stored: StoredResults, attack: str, rule: str = "fresh_draws") -> dict[str, Line]:
-    """A table line for each measured attacker, for the worst case per row, and for each variant of `standard`."""
+    """A table line for each measured attacker, and for each variant of `standard`."""
     options = {attacker: {"attacker": attacker} for attacker in ATTACKERS} | VARIANTS
     found = {
         name: [cell for model in PAIR if (cell := stored.find("sst2", model, attack, **option))]
@@ -48,6 +47,4 @@ def lines(stored: StoredResults, attack: str, rule: str = "fresh_draws") -> dict
         complete = orig.on(rows) if orig and orig.row_results.keys() >= rows else None
         return Line(name, tuple(cell.scores(rule) for cell in cells), cells, complete)
 
-    attackers = {name: line(name) for name in ATTACKERS if name in found}
-    worst = tuple({row: min(x.scores[i][row] for x in attackers.values()) for row in rows} for i in range(len(PAIR)))
-    return attackers | {WORST: Line(WORST, worst)} | {name: line(name) for name in VARIANTS if name in found}
+    return {name: line(name) for name in found}

@@ -1,10 +1,9 @@
 """The findings that the Results tab opens with. Their answers and figures come from the stored results."""
 
 from collections.abc import Iterable
-from statistics import fmean
 
 from hwdemo.evaluation.summary import Estimate
-from hwdemo.findings import attackers, hardened
+from hwdemo.findings import attackers, audits
 from hwdemo.findings.paper import ATTACKS
 from hwdemo.findings.stored import StoredResults, difference
 from hwdemo.models import DEFENDED, HARDENED, MODELS, PLAIN
@@ -12,15 +11,19 @@ from hwdemo.models import DEFENDED, HARDENED, MODELS, PLAIN
 
 def findings(stored: StoredResults) -> dict[str, str]:
     """Each finding's heading, mapped to its evidence."""
-    plain, defended, noisy = (
+    plain, defended, noisy, hardened = (
         [stored.lineup("sst2", attack)[MODELS[model].title] for attack in ATTACKS]
-        for model in (PLAIN.name, *attackers.PAIR)
+        for model in (PLAIN.name, *attackers.PAIR, HARDENED.name)
     )
     gains, leads = (
         [difference(a.scores(), b.scores()) for a, b in zip(defended, other, strict=True)] for other in (plain, noisy)
     )
-    worst = [attackers.lines(stored, attack)[attackers.WORST] for attack in ATTACKS]
-    losses = [difference(cell.scores(), line.scores[0]) for cell, line in zip(defended, worst, strict=True)]
+    audited = {model: line.robust for model, line in audits.lines(stored).items()}
+    robust = {model: f"{cell.result.fresh_draws:.0f}%" for model, cell in audited.items()}
+    left, restored = (
+        [difference(audited[better.name].scores(), audited[worse.name].scores())]
+        for better, worse in ((DEFENDED, PLAIN), (HARDENED, DEFENDED))
+    )
     kept, lost, noise = (_span(cell.result.accuracy() for cell in cells) for cells in (defended, plain, noisy))
     return {
         f"Does the paper’s gain reproduce? {_answer(gains)}": (
@@ -31,29 +34,21 @@ def findings(stored: StoredResults) -> dict[str, str]:
             f"The plain BERT with random noise on its scores stays right on {noise}. It has just enough noise to lose "
             f"as much as {DEFENDED.title} when nobody attacks."
         ),
-        f"Can an attacker who knows take the gain back? {_answer(losses, 'Much of it.')}": (
-            "Take one of the paper’s attacks, and for each review the best of six attackers who run it. The defended "
-            "BERT then stays right on "
-            f"{_span(line.accuracies[0] for line in worst)}."
+        f"Does any gain survive our strongest attacks? {_answer(left, 'Some of it.')}": (
+            f"In our audit, whose edits keep the meaning, the defended BERT stays right on {robust[DEFENDED.name]}, "
+            f"the plain one on {robust[PLAIN.name]}, and the one with noise on {robust['noise']}."
         ),
-        "So what does work? Restoring words, in part.": _hardened(stored),
+        f"Does restoring words work better? {_answer(restored, otherwise='That is not shown.')}": (
+            "Our hardened BERT, which is not the paper’s, undoes likely swaps and typos and has no randomness. It "
+            f"stays right on {_span(cell.result.accuracy() for cell in hardened)} under the paper’s attacks, and on "
+            f"{robust[HARDENED.name]} in the audit, where an attacker also knows how it works."
+        ),
     }
 
 
-def _hardened(stored: StoredResults) -> str:
-    usual = (stored.lineup("sst2", attack)[HARDENED.title].result.accuracy() for attack in ATTACKS)
-    worst = hardened.lines(stored)[hardened.WORST]
-    ours, theirs = (100 * fmean(worst.scores[model.name].values()) for model in (HARDENED, DEFENDED))
-    return (
-        "Our hardened BERT, which is not the paper’s, undoes likely swaps and typos and has no randomness. It stays "
-        f"right on {_span(usual)}. When each review meets the most harmful of several attacks, our stronger Beam "
-        f"among them, it keeps {ours:.0f}%, and {DEFENDED.title} under the same attacks {theirs:.0f}%."
-    )
-
-
-def _answer(differences: list[Estimate], yes: str = "Yes.") -> str:
+def _answer(differences: list[Estimate], yes: str = "Yes.", otherwise: str = "No.") -> str:
     above = [bool(found.interval and found.interval[0] > 0) for found in differences]
-    return yes if all(above) else "In part." if any(above) else "No."
+    return yes if all(above) else "In part." if any(above) else otherwise
 
 
 def _span(accuracies: Iterable[Estimate]) -> str:

@@ -67,8 +67,14 @@ class Cell:
 
 class StoredResults:
     def __init__(self, root: Path = SHIPPED) -> None:
+        self.root = root
         self.cells = [Cell(setup, row_results) for setup, row_results in read_all(root) if row_results]
         self._lineups: dict[tuple[object, ...], dict[str, Cell]] = {}
+
+    @cached_property
+    def audits(self) -> "StoredResults":
+        """An audit's steps are kept apart, since most of them meet only the rows that earlier ones left."""
+        return StoredResults(self.root / "audit")
 
     def find(
         self, task: str, model: str, attack: str, settings: Settings | None = None, wordnet: bool = True, **others: Any

@@ -34,6 +34,8 @@ def _to_row(answer: Any, labels: Sequence[str], name: str) -> Any:
     if isinstance(answer, str | int | np.integer | np.bool_):
         return np.eye(len(labels))[_index(answer, labels, name)]
     listed = [answer] if isinstance(answer, Mapping) else answer
+    if isinstance(answer, Mapping) and "score" not in answer:  # as `hwdemo.predict` gives
+        listed = [{"label": label, "score": score} for label, score in answer.items()]
     if not (isinstance(listed, list) and listed and isinstance(listed[0], Mapping)):
         return answer
     scores = {_index(one["label"], labels, name): float(one["score"]) for one in listed}

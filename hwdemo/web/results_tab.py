@@ -7,7 +7,7 @@ import gradio as gr
 
 from hwdemo.core import TASKS, check_choice
 from hwdemo.evaluation.summary import RULES
-from hwdemo.findings import claims, hardened, paper
+from hwdemo.findings import audits, claims, paper
 from hwdemo.findings.headlines import findings
 from hwdemo.findings.stored import StoredResults
 from hwdemo.views import markup
@@ -23,15 +23,14 @@ _stored = cache(StoredResults)
 
 @cache
 def _words() -> tuple[str, str, str]:
-    """The findings, the hardened model's table, and the paper's claims."""
+    """The findings, the audit's table, and the paper's claims."""
     items = "".join(f"<h2>{heading}</h2><p>{evidence}</p>" for heading, evidence in findings(_stored()).items())
     rows = ([found.claim, f"<b>{found.verdict}</b>", found.evidence] for found in claims.claims(_stored()))
     table = markup.table(["Claim", "Our verdict", "Difference"], rows)
-    lines = ([name, *line.columns()] for name, line in hardened.lines(_stored()).items())
-    ours = f"<h2>Our hardened model, which is not in the paper</h2>{markup.table(hardened.HEAD, lines)}"
+    audit = markup.table(audits.HEAD, audits.table(_stored()))
     return (
         items,
-        f"{ours}<p>{hardened.METHOD}</p>",
+        f"<h2>Our audit, which is not in the paper</h2>{audit}<p>{audits.method(_stored())}</p>",
         f"<h2>Claim by claim</h2>{table}<p>{claims.METHOD}</p><p>{claims.DIFFERENCES}</p>",
     )
 
@@ -42,7 +41,7 @@ class ResultsTab:
         with gr.Row():
             self.findings = add_html(name="findings", min_width=300, scale=1)
             self.headline = add_chart("headline", "Accuracy, before and under attack")
-        self.hardened = add_html(name="hardened")
+        self.audit = add_html(name="audit")
         add_html("<h2>Every model on the same rows, beside the paper’s figures</h2>")
         with gr.Row():
             tasks = [(f"{task.title}, {task.topic}", name) for name, task in TASKS.items()]
@@ -68,7 +67,7 @@ class ResultsTab:
         self.claims = add_html(name="claims")
 
     def connect(self) -> None:
-        outputs = [self.findings, self.hardened, self.claims, self.headline, *self.plots]
+        outputs = [self.findings, self.audit, self.claims, self.headline, *self.plots]
         Channel("results", self.runs, self.draw, self.status, outputs, light=True)
 
     def draw(self, ticket: Ticket, message: Message) -> Events:
@@ -81,5 +80,5 @@ class ResultsTab:
             results.against_attackers(stored, attack, rule),
             *(results.costs(stored, task, attack, kind) for kind in paper.COSTS),
         ]
-        words = dict(zip((self.findings, self.hardened, self.claims), _words(), strict=True))
+        words = dict(zip((self.findings, self.audit, self.claims), _words(), strict=True))
         yield words | {self.headline: results.headline(stored)} | dict(zip(self.plots, figures, strict=True))

@@ -9,8 +9,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import median
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
 
 import hwdemo
 from benchmarks.peers import Score
@@ -22,6 +24,8 @@ from hwdemo.attacks.running import search_space
 from hwdemo.attacks.space import Version
 from hwdemo.attacks.state import AttackState
 from hwdemo.core import MAX_TOKENS, Input
+from hwdemo.core.draws import generators
+from hwdemo.data.splits import Split
 from hwdemo.findings.paper import ATTACKS
 from hwdemo.models import DEFAULT_MODELS
 from hwdemo.models.classifier import Classifier
@@ -29,6 +33,7 @@ from hwdemo.models.loading import constraint_models
 
 WRAPPED_SENTENCES = 3
 TAIL_SENTENCES = 40
+AUDITED_ROWS = 48
 
 
 class Unaided(AttackState):
@@ -76,10 +81,9 @@ def forget() -> None:
 def comparisons(float32: Score, short: list[str], texts: list[str]) -> list[Figure]:
     single = median(seconds(float32, [text]) for text in short)
     paper, times = (
-        [median(_fresh(text, attack, edits) for text in short) for attack in ALL_ATTACKS]
-        for edits in ("paper", "meaning")
+        [median(_fresh(text, attack, edits) for text in short) for attack in ATTACKS] for edits in ("paper", "meaning")
     )
-    names = " / ".join(attack.title for attack in ALL_ATTACKS.values())
+    names = " / ".join(ATTACKS.values())
     tail = [_fresh(t, a, "meaning") for t, a in zip(texts[:TAIL_SENTENCES], itertools.cycle(ATTACKS))]
     return [
         (
@@ -101,6 +105,23 @@ def overhead(texts: list[str], beside: Path | None) -> None:
         columns[name] = json.loads(printed)
     rows = [[what, *(f"{column[what]:.2f}" for column in columns.values())] for what in columns["measured"]]
     table("What a comparison costs beyond its queries", ["", *columns], rows)
+
+
+def audit(orig: Classifier, rows: Split) -> list[Figure]:
+    """Against the texts that it gave the model, asked again all at once and with no cache."""
+    chosen, asked, call = rows.sample(AUDITED_ROWS), list[Input](), Classifier.__call__
+
+    def logged(model: Classifier, inputs: Sequence[Input], rngs: Any) -> np.ndarray:
+        asked.extend(inputs)
+        return call(model, inputs, rngs)
+
+    frame = pd.DataFrame({"text": [rows.texts[i].text for i in chosen], "label": [rows.labels[i] for i in chosen]})
+    forget()
+    with patch.object(Classifier, "__call__", logged):
+        whole = seconds(hwdemo.audit, frame, ["orig"], task="sst2")
+    bulk = seconds(orig._run_network, asked, generators(0, "predict", asked))
+    what = f"an audit of ORIG on {len(chosen)} rows, and against its {len(asked):,} queries in bulk"
+    return [(what, f"{whole:.0f} s, {whole / bulk:.2f}")]
 
 
 def scaling(orig: Classifier, texts: list[str]) -> None:

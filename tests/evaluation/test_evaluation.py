@@ -178,7 +178,7 @@ def test_undecided_rows_are_counted_also_among_rows_stored_without_that_field(ev
     assert "in 1 row, the budget ran out" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("model", ["reg_as", "hardened"])
+@pytest.mark.parametrize("model", ["reg_as", "noise"])
 def test_the_committed_results_are_resumed_until_their_rules_change(model, tmp_path, monkeypatch):
     stored = {setup.folder(SHIPPED_RESULTS) for setup, _ in results.read_all(SHIPPED_RESULTS)}
     assert stored == {file.parent for file in SHIPPED_RESULTS.glob("*/*/*/setup.json")}
@@ -191,14 +191,14 @@ def test_the_committed_results_are_resumed_until_their_rules_change(model, tmp_p
         setups = running.Evaluation(request, tmp_path).setups(model, loaded, sources)
         return {replace(setup, precision="int8").folder(SHIPPED_RESULTS) in stored for setup in setups}
 
-    assert resumed(["beam"], ["standard"], edits="meaning") == {True}
+    assert resumed(["pwws"], ["standard"], edits="meaning") == {True}
     with monkeypatch.context() as patch:
         patch.setitem(revisions.listed(), "edits meaning", (0, revisions.listed()["edits meaning"][1]))
-        assert resumed(["beam"], ["standard"], edits="meaning") == {False}
+        assert resumed(["pwws"], ["standard"], edits="meaning") == {False}
     assert resumed(["pwws"], ["standard"]) == {False}  # the paper's edits were measured with an earlier lemminflect
     monkeypatch.setitem(revisions.listed(), "words", (1, revisions.listed()["words"][1]))
-    assert resumed(["none", "pwws", "beam"], ["standard"]) == {True}
-    assert resumed(["textbugger"], ["averaging", "transfer"] if model == "reg_as" else ["informed"]) == {True}
+    assert resumed(["none", "pwws"], ["standard"]) == {True}
+    assert resumed(["textbugger"], ["averaging", "transfer"]) == {True}
 
 
 def test_the_papers_edits_are_the_default_and_the_report_names_its_rules(evaluate, capsys):

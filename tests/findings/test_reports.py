@@ -12,14 +12,13 @@ import pytest
 import report
 from report import results_csv
 
-from hwdemo.attacks import ATTACKERS
 from hwdemo.cli.arguments import build_parser
 from hwdemo.core import TASKS
 from hwdemo.evaluation import results
 from hwdemo.evaluation.results import RowResult, Setup
-from hwdemo.findings import attackers, claims, hardened, paper
+from hwdemo.findings import attackers, audits, claims, paper
 from hwdemo.findings.paper import ATTACKS
-from hwdemo.findings.stored import StoredResults
+from hwdemo.findings.stored import StoredResults, difference
 from hwdemo.models import MODELS, Catalog, catalog, read_card
 from hwdemo.models.card import fingerprint
 from hwdemo.views.charts import results as charts
@@ -61,14 +60,10 @@ def test_the_shipped_checkpoints_stay_small():
 def test_the_labs_findings_in_words_still_hold(attack):
     lines = attackers.lines(StoredResults(), attack)
     defended, orig = {name: line.accuracies[0].mean for name, line in lines.items()}, lines["standard"].orig.result
-    assert all(
-        lines[name].difference.mean < 0
-        for name in ("standard", "averaging", "confirming", "random_order", attackers.WORST)
-    )
+    assert all(lines[name].difference.mean < 0 for name in ("standard", "averaging", "confirming", "random_order"))
     assert 5 <= round(lines["transfer"].difference.mean) <= 8 and defended["transfer"] < defended["standard"]
     assert defended["standard"] - defended["averaging"] >= 0.4 * (defended["standard"] - orig.fresh_draws)
     assert defended["random_order"] == pytest.approx(defended["standard"], abs=4)
-    assert defended[attackers.WORST] == pytest.approx(orig.fresh_draws + 10, abs=3)
     assert lines["nagging"].cells[0].result.first_flip < 50
 
 
@@ -77,15 +72,12 @@ def test_the_shipped_noise_matches_the_shipped_defence():
     assert noise.training["match"]["checkpoint"] == fingerprint(Catalog().find(TASKS["sst2"], "reg_as"))
 
 
-def test_the_worst_case_is_taken_row_by_row_and_differences_are_paired(tmp_path):
-    for attacker in ATTACKERS:
-        store(
-            tmp_path, "reg_as", {"standard": [0, 1, 1], "transfer": [1, 0.5]}.get(attacker, [1, 1]), attacker=attacker
-        )
-        store(tmp_path, "noise", [0.25, 0.75], attacker=attacker)
-    worst = attackers.lines(StoredResults(tmp_path), "pwws")[attackers.WORST]
-    assert [(found.mean, found.n) for found in worst.accuracies] == [(25, 2), (50, 2)]
-    assert worst.difference.interval == (-25, -25)
+def test_an_attackers_difference_is_paired_on_the_rows_that_both_models_have(tmp_path):
+    store(tmp_path, "reg_as", [0, 0.5, 1])
+    store(tmp_path, "noise", [0.25, 0.75])
+    line = attackers.lines(StoredResults(tmp_path), "pwws")["standard"]
+    assert [(found.mean, found.n) for found in line.accuracies] == [(25, 2), (50, 2)]
+    assert line.difference.interval == (-25, -25)
 
 
 @pytest.mark.parametrize(
@@ -116,14 +108,15 @@ def test_models_in_one_table_are_scored_on_the_same_rows(tmp_path):
     assert measured.published("sst2", "reg_as", "pwws").result.fresh_draws == 100
 
 
-def test_the_worst_case_takes_each_rows_best_attack_of_those_that_every_model_met(tmp_path):
-    for model, knowing in hardened.WHO_KNOWS.items():
-        store(tmp_path, model, [0, 1, 1, 1, 1])
-        store(tmp_path, model, [1, 0, 1, 1], "beam", knowing)
-    store(tmp_path, "reg_as", [0, 0, 0, 0], "pwws", "transfer")
-    store(tmp_path, "hardened", [0, 0, 0, 0], "textfooler")
-    worst = hardened.lines(StoredResults(tmp_path))[hardened.WORST]
-    assert [worst.accuracy(model).mean for model in hardened.WHO_KNOWS] == [50] * 3 and worst.gain().n == 4
+def test_the_committed_audit_is_one_run_of_the_shipped_checkpoints_on_the_rows_of_the_other_tables():
+    measured = StoredResults()
+    assert [cell.setup.model for cell in measured.audits.cells if cell.setup.attack == "audit"] == sorted(
+        audits.AUDITED
+    )
+    rows = measured.lineup("sst2", "pwws")["ORIG"].row_results.keys()
+    for model, line in audits.lines(measured).items():
+        assert line.robust.setup.checkpoint == fingerprint(Catalog().find(TASKS["sst2"], model))
+        assert line.robust.row_results.keys() == rows
 
 
 @pytest.mark.parametrize("attack", ATTACKS)
@@ -139,7 +132,7 @@ def test_a_figure_is_the_same_in_the_charts_and_in_every_table(attack):
             )
             assert figure in line
     mean = f"| {measured.lineup('sst2', attack)['ORIG'].result.fresh_draws} "
-    assert all(mean in doc_tables.BLOCKS[name](measured) for name in ("headline", "hardened"))
+    assert all(mean in doc_tables.BLOCKS[name](measured) for name in ("headline", "baselines"))
 
 
 def test_the_claim_on_queries_is_about_the_figures_in_the_charts():
@@ -206,21 +199,17 @@ def test_the_readmes_words_on_keeping_the_meaning_still_hold():
         defended, plain = (measured.find("sst2", model, attack, edits=edits).on(rows) for model in ("reg_as", "orig"))
         return round(defended.result.fresh_draws - plain.result.fresh_draws)
 
-    assert [gain(attack, edits) for edits in ("meaning", "paper") for attack in ("pwws", "textfooler")] == [
-        5,
-        7,
-        34,
-        37,
-    ]
-    assert min(gain(attack, "meaning") for attack in ("textbugger", "beam")) > 30
+    gains = [gain(attack, edits) for edits in ("meaning", "paper") for attack in ("pwws", "textfooler")]
+    assert gains == [-5, -5, 34, 37] and gain("textbugger", "meaning") == pytest.approx(30, abs=2)
 
 
 def test_the_words_on_the_hardened_model_still_hold():
-    lines = hardened.lines(StoredResults())
-    gains = {name: line.gain() for name, line in lines.items()}
-    assert round(gains["no attack"].mean) == -1 and all(gains[title].interval[0] > 25 for title in ATTACKS.values())
-    assert gains[hardened.HELD_OUT].interval[0] < 0 < gains[hardened.HELD_OUT].mean
-    assert gains[hardened.WORST].interval[0] > 0 and gains[hardened.KNOWING].mean < gains["Beam"].mean / 2
+    def gain(attack, **options):
+        ours, plain = (StoredResults().published("sst2", model, attack, **options) for model in ("hardened", "orig"))
+        return difference(ours.scores(), plain.scores())
+
+    assert round(gain("none").mean) == -1 and all(gain(attack).interval[0] > 25 for attack in ATTACKS)
+    assert gain("textfooler", wordnet=False).interval[0] < 0 < gain("textfooler", wordnet=False).mean
 
 
 @pytest.mark.parametrize("task", ["ag_news", "snli"])

@@ -138,7 +138,7 @@ def test_your_rows_scores_as_evaluate_does_and_counts_the_undecided(page, tmp_pa
 def test_the_results_tab_opens_with_the_findings_and_shows_the_committed_results(page, tmp_path):
     open_tab(page, "Results")
     expect(page.locator("#findings h2")).to_have_count(4)
-    expect(page.locator("#hardened tbody tr").last).to_contain_text("worst case")
+    expect(page.locator("#audit tbody tr").last).to_contain_text("Hardened")
     expect(page.locator("#headline .main-svg").first).to_be_in_viewport(ratio=1)
     result = StoredResults().lineup("sst2", "textfooler")["REG+AS"].result
     expect(page.locator("#accuracies")).to_contain_text(f"{result.fresh_draws} [70.7]")

@@ -143,7 +143,7 @@ def test_every_export_keeps_markup_and_a_formula_as_text(page, visit, address, t
 def test_all_attacks_are_shown_presented_exported_and_opened_together(page, visit, address, tmp_path):
     start(page, "A fine cast.", "All")
     finish(page)
-    titles = ["TextFooler", "TextBugger", "PWWS", "Beam"]
+    titles = ["TextFooler", "TextBugger", "PWWS", "Deep"]
     page.locator(".hw-summary").get_by_role("button", name="TextBugger").click()
     expect(page.locator("#race .hw-caption")).to_contain_text("TextBugger on")
     saved = {kind: download(page, share(page, kind), tmp_path) for kind in ("JSON", "CSV", "HTML")}
