@@ -10,7 +10,7 @@ from hwdemo.attacks import AttackConfig
 from hwdemo.cli.arguments import build_parser
 from hwdemo.web.page import Page
 
-DEFAULTS = asdict(AttackConfig())
+DEFAULTS = {name: value for name, value in asdict(AttackConfig()).items() if name != "search_above"}
 ORDER = "text task attack models premise label attacker budget seed attacker_draws probe settings edits"
 
 

@@ -21,6 +21,8 @@ class AttackConfig:
     synonyms: Thesaurus | None = None  # the user's own, in the place of WordNet's
     draws: int | None = None  # fresh draws for a random model's verdict; None stops as soon as it is decided
     protect: Sequence[str] = ()  # words and phrases that must stay
+    # For the audit: search if a random model is right in more than this share of draws, though most are wrong.
+    search_above: float = 1.0
 
     @property
     def synonyms_name(self) -> str:

@@ -6,7 +6,6 @@ It edits too many words at random until the answer flips, and then takes edits a
 from collections.abc import Sequence
 
 from hwdemo.attacks.attackers import Attacker
-from hwdemo.attacks.searching import can_ask
 from hwdemo.attacks.space import SearchSpace, Version
 from hwdemo.core.draws import is_wrong
 
@@ -31,7 +30,7 @@ class DecisionSearch:
     def run(self) -> bool:
         state, misses = self.attacker.state, 0
         state.rank(self.editable, [0.0] * len(self.space.words))
-        while self.editable and misses < STARTS and can_ask(self.attacker, BATCH):
+        while self.editable and misses < STARTS:
             edits = self.first_flip([self.drawn(self.some_words()) for _ in range(BATCH)])
             version = edits and self.version(self.shrink(edits))
             if version and state.keep(version) and self.attacker.flips(state.kept):
@@ -53,7 +52,7 @@ class DecisionSearch:
     def shrink(self, edits: Edits) -> Edits:
         """Take edits away until few enough are left. Where none can go, drop one and draw another anew."""
         stalled = 0
-        while len(edits) > self.space.max_changes and stalled < PATIENCE and can_ask(self.attacker, BATCH):
+        while len(edits) > self.space.max_changes and stalled < PATIENCE:
             trials = []
             for number in range(BATCH if stalled else min(BATCH, len(edits))):
                 order = self.rng.permutation(list(edits)).tolist() if stalled else [*edits][number:] + [*edits][:number]
@@ -63,7 +62,9 @@ class DecisionSearch:
         return edits
 
     def first_flip(self, trials: list[Edits]) -> Edits | None:
-        """The trial with the fewest edits among those that flip the answer."""
+        """The trial with the fewest edits among those that flip the answer. Many typos can make a text too long."""
+        if not (trials := [trial for trial in trials if self.attacker.state.fits(self.version(trial))]):
+            return None
         wrong = is_wrong(self.attacker.score(list(map(self.version, trials))), self.attacker.label)
         flips = sorted((trial for trial, flipped in zip(trials, wrong, strict=True) if flipped), key=len)
         return next(filter(self.is_no_luck, flips), None)

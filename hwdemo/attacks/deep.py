@@ -7,7 +7,7 @@ from statistics import fmean
 import numpy as np
 
 from hwdemo.attacks.attackers import Attacker
-from hwdemo.attacks.searching import can_ask, log_odds, undo_needless
+from hwdemo.attacks.searching import log_odds, undo_needless
 from hwdemo.attacks.space import HIDDEN, SearchSpace
 
 ROUNDS = (16, 24, 48, 64, 96, 128, 128, 128)  # in each, how many new candidates a word gets
@@ -41,8 +41,6 @@ class DeepSearch:
             for index in order if number < WIDE_ROUNDS else self.most_harmful():
                 if not (candidates := self.next_candidates(index, size)):
                     continue
-                if not can_ask(self.attacker, len(candidates)):
-                    return False
                 self.improve(index, candidates)
                 if self.has_flipped():
                     if not self.random:  # there, every edit adds to the share of wrong answers

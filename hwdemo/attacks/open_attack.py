@@ -120,8 +120,9 @@ class Loop:
         """The loops call this only to check one text whose edits they have kept. -1 is any other label."""
         if not self.tokenizer.keep(version := input_[0].version):
             return np.array([self.attacker.label])
-        if self.state.model.parallel and (likely := self.likely_next()) and self.state.is_short(likely):
-            self.attacker.expect([version, likely])  # a batch of one would leave a core idle
+        # A batch of one would leave a core idle. Near the length limit, a guess could change where the attack stops.
+        if self.state.model.parallel and (likely := self.likely_next()) and self.state.fits(likely, 0.5):
+            self.attacker.expect([version, likely])
         return np.array([-1 if self.attacker.flips(version) else self.attacker.label])
 
     def likely_next(self) -> Version | None:

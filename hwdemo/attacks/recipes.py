@@ -12,6 +12,7 @@ from hwdemo.attacks.constraints import PlainWords, StopWords
 from hwdemo.attacks.decisions import decision_search
 from hwdemo.attacks.deep import deep_search
 from hwdemo.attacks.open_attack import PWWS, TextBugger, TextFooler
+from hwdemo.attacks.searching import QUERIES
 from hwdemo.attacks.space import Candidates, Constraint, SearchSpace
 from hwdemo.core import Registry
 from hwdemo.text.typos import usual_typos
@@ -31,7 +32,7 @@ class Attack:
     constraints: tuple[Constraint, ...]
     probes_by_deleting: bool = False  # otherwise it hides a word to probe it
     has_button: bool = True  # on the page; a link can run any attack
-    limits_itself: bool = False  # to `searching.QUERIES`, if it is given no budget
+    budget: int | None = None  # its default, for a search that could go on for long
 
 
 def _synonyms_and_typos(space: SearchSpace, index: int) -> list[str]:
@@ -104,7 +105,7 @@ ATTACKS: Registry[Attack] = Registry(
         search=deep_search,
         candidates=_synonyms_and_every_typo,
         constraints=_CONTENT_WORDS,
-        limits_itself=True,
+        budget=QUERIES,
     ),
     Attack(
         name="decisions",
@@ -115,6 +116,6 @@ ATTACKS: Registry[Attack] = Registry(
         candidates=_synonyms_and_every_typo,
         constraints=_CONTENT_WORDS,
         has_button=False,
-        limits_itself=True,
+        budget=QUERIES,
     ),
 )

@@ -32,12 +32,14 @@ def search_space(source: Input, config: AttackConfig, constraint_models: Constra
 def run_attack(state: AttackState, label: str | None, cancel: Cancel) -> Run:
     """Run the search and judge its final text, even after a cancel. `label` defaults to the model's own answer."""
     model, space, attacker = state.model, state.space, ATTACKERS[state.config.attacker]
-    answer, probabilities = sum_up(_fresh_answers(state, space.text, "before", None, cancel), model.labels)
+    before = _fresh_answers(state, space.text, "before", None, cancel)
+    answer, probabilities = sum_up(before, model.labels)
     label = label or answer
+    right = answer == label or (~is_wrong(before, model.labels.index(label))).mean() > state.config.search_above
     stage = "ranking" if attacker.searches else "editing"
     state.update(stage=stage, label=label, answer=answer, probabilities=probabilities)
 
-    stop = _search(state, model.labels.index(label), cancel) if answer == label and space.targets else "exhausted"
+    stop = _search(state, model.labels.index(label), cancel) if right and space.targets else "exhausted"
     state.update(stage="judging", stop=stop)
 
     run = state.snapshot()
@@ -48,7 +50,7 @@ def run_attack(state: AttackState, label: str | None, cancel: Cancel) -> Run:
         stage="done",
         final_answer=final_answer,
         final_probabilities=final_probabilities,
-        verdict=judge(wrong, len(answers), model.random) if answer == label else "already_wrong",
+        verdict=judge(wrong, len(answers), model.random) if right else "already_wrong",
         fooled_draws=wrong,
         draws=len(answers),
         perturbation=measure(space.text, run.edits, space.constraint_models),

@@ -7,13 +7,7 @@ import numpy as np
 from hwdemo.attacks.attackers import Attacker
 from hwdemo.attacks.space import SearchSpace, Version
 
-QUERIES = 1000  # what `deep` and `decisions` allow themselves when they are given no budget
-
-
-def can_ask(attacker: Attacker, texts: int) -> bool:
-    """Whether a search that could go on for long may score this many more texts. A budget ends it in any case."""
-    state = attacker.state
-    return bool(state.config.budget) or state.queries + texts <= QUERIES
+QUERIES = 1000  # the default budget of `deep` and `decisions`
 
 
 def log_odds(attacker: Attacker, versions: Sequence[Version]) -> list[float]:

@@ -59,18 +59,14 @@ class AttackState:
 
     # What a search calls
 
-    @property
-    def queries(self) -> int:
-        return len(self._steps)
-
     def variant(self, index: int, word: str) -> Version:
         """The kept text with one more word changed."""
         return (*self.kept[:index], word, *self.kept[index + 1 :])
 
-    def is_short(self, version: Version) -> bool:
-        """Whether the text is so far below the model's length limit that no batch with its next edits can fail."""
+    def fits(self, version: Version, share: float = 1.0) -> bool:
+        """Whether the text takes no more than this share of the model's length limit."""
         limit = self.model.max_tokens
-        return not limit or self.model.count_tokens(self._to_input(version)) <= limit // 2
+        return not limit or self.model.count_tokens(self._to_input(version)) <= share * limit
 
     def keep(self, version: Version) -> bool:
         """Make this the attack's text, if the rules accept it. Any words may change, also again or back."""

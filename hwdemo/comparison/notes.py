@@ -33,8 +33,9 @@ def with_notes(record: Record) -> Record:
         own = ", and the words that you protect" if record.protect else ""
         notes.append(f"There is no word to attack: attacks leave {EDIT_RULES[record.edits].stay} alone{own}.")
     notes += [changed_note(run.model, run.changed_settings) for run in runs if run.changed_settings]
+    limit = f"{attack.title}’s default budget" if attack.budget else "The server’s limit on queries"
     notes += [
-        f"The server’s limit on queries cut short the attack on {model_spec(run.model).title}."
+        f"{limit} cut short the attack on {model_spec(run.model).title}."
         for run in runs
         if run.stop == "budget" and record.budget is None
     ]

@@ -3,7 +3,7 @@
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import replace
 
-from hwdemo.attacks import ATTACKERS, AttackConfig, SearchSpace
+from hwdemo.attacks import ATTACKERS, ATTACKS, AttackConfig, SearchSpace
 from hwdemo.attacks.race import race
 from hwdemo.attacks.running import run_attack, search_space
 from hwdemo.attacks.state import AttackState, Progress
@@ -34,7 +34,8 @@ def attack_model(
 ) -> Run:
     """One run of a request. `models` also holds any model that the attacker searches on."""
     source = ATTACKERS[request.config.attacker].source
-    state = AttackState(name, models[name], space, request.config, models[source] if source else None, progress)
+    config = replace(request.config, budget=request.config.budget or ATTACKS[request.config.attack].budget)
+    state = AttackState(name, models[name], space, config, models[source] if source else None, progress)
     return run_attack(state, request.label, cancel)
 
 

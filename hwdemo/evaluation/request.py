@@ -15,6 +15,7 @@ from hwdemo.data.labels import format_label_map, parse_label_map
 from hwdemo.data.loading import Layout, load_splits, to_splits
 from hwdemo.data.splits import Split
 from hwdemo.data.tables import read_frame
+from hwdemo.evaluation.audited import LOST
 from hwdemo.evaluation.results import CLEAN
 from hwdemo.models import Catalog
 
@@ -80,7 +81,7 @@ def make_audit_request(
     data: Any, layout: Layout, config: AttackConfig, catalog: Catalog, *, sources: object, only: object, **options: Any
 ) -> AuditRequest:
     """`options` are those of `make_evaluation_request`, without its attacks and attackers."""
-    config = replace(config, edits=MEANING.name, budget=check_number("budget", config.budget, 1))
+    config = replace(config, edits=MEANING.name, search_above=LOST, budget=check_number("budget", config.budget, 1))
     task, models = check_models(options["task"], options["models"], catalog)
     _, names = check_models(task.name, () if sources is None else sources, catalog)
     for name in names:

@@ -63,9 +63,7 @@ def rankings(cancel: Cancel, request: Request) -> Iterator[RankStability]:
 
 
 def _within_limit(request: Request) -> Request:
-    if request.config.budget or ATTACKS[request.config.attack].limits_itself:
-        return request
-    return request.with_config(budget=MAX_QUERIES)
+    return request.with_config(budget=request.config.budget or ATTACKS[request.config.attack].budget or MAX_QUERIES)
 
 
 def _together[T](work: Callable[[Any], T], items: list[Any], cancel: Cancel) -> Iterator[list[T]]:

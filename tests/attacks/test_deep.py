@@ -42,10 +42,20 @@ def test_deep_does_not_stop_at_a_random_models_lucky_answer(seed):
     assert run.verdict == "fooled" and "wonderful" not in run.final_text
 
 
-@pytest.mark.parametrize("name", ["deep", "decisions"])
-def test_with_no_budget_a_search_limits_itself(name):
-    run = attack(Toy(bias=9, ripple=0.1), TEXT, name, edits="meaning")
-    assert (run.stop, run.outcome) == ("exhausted", "held") and 100 < run.queries <= QUERIES
+def test_deep_has_a_default_budget_and_running_out_of_it_is_no_win():
+    run = attack(Toy(bias=9, ripple=0.1), TEXT, "deep", edits="meaning")
+    assert (run.stop, run.outcome, run.queries) == ("budget", "undecided", QUERIES)
+
+
+def test_decisions_skips_the_texts_that_its_typos_make_too_long():
+    class Limited(Toy):
+        max_tokens = len(TEXT) + 2
+
+        def count_tokens(self, text):
+            return len(text.text)
+
+    run = attack(model := Limited(bias=-0.5), TEXT, "decisions", edits="meaning")
+    assert run.verdict == "fooled" and max(map(len, model.scored)) <= model.max_tokens
 
 
 def test_decisions_reads_no_scores_and_ends_within_the_rules():
