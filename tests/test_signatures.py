@@ -23,7 +23,7 @@ def defaults(function):
     [
         (defaults(hwdemo.compare), DEFAULTS),
         (defaults(hwdemo.watch), DEFAULTS),
-        (vars(build_parser().parse_args(["attack"])), DEFAULTS),
+        (vars(build_parser().parse_args(["attack"])), DEFAULTS | {"protect": []}),
         (defaults(Page.compare) | {"synonyms": None}, DEFAULTS),
         (defaults(hwdemo.evaluate) | {"attack": "pwws", "attacker": "standard"}, DEFAULTS | {"edits": "paper"}),
     ],

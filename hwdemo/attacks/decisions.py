@@ -29,7 +29,7 @@ class DecisionSearch:
 
     def run(self) -> bool:
         state, misses = self.attacker.state, 0
-        state.rank(self.editable, [0.0] * len(self.space.words))
+        state.rank(self.space.targets, [0.0] * len(self.space.words))
         while self.editable and misses < STARTS:
             edits = self.first_flip([self.drawn(self.some_words()) for _ in range(BATCH)])
             version = edits and self.version(self.shrink(edits))

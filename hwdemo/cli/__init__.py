@@ -6,6 +6,7 @@ import io
 import json
 import os
 import sys
+import traceback
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -32,7 +33,7 @@ from hwdemo.core import HwdemoError, InputError, final
 from hwdemo.core.commands import on_command_line
 from hwdemo.core.files import check_target
 from hwdemo.evaluation.request import make_evaluation_request
-from hwdemo.models import MODELS, Catalog
+from hwdemo.models import DEFAULT_MODELS, MODELS, Catalog
 from hwdemo.views import exports, terminal
 from hwdemo.views.comparison import Comparison
 from hwdemo.views.report import SUMMARY_FORMATS, TEXT_FORMATS, Report
@@ -42,6 +43,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """With no `argv` this is the whole process, so it may tune the garbage collector and exit at once."""
     words = list(sys.argv[1:] if argv is None else argv)
     args, status = build_parser().parse_args(words, Namespace(words=words)), list[int]()
+    if args.command in ("attack", "evaluate", "audit"):
+        args.models = args.models or list(DEFAULT_MODELS)
     if argv is None:
         gc.set_threshold(100_000)  # loading libraries makes many objects and little garbage
         atexit.register(_exit_at_once, status)  # before the libraries register theirs, so it runs after them
@@ -64,6 +67,11 @@ def _run(args: Namespace) -> int:
         return commands[args.command](args) or 0
     except (HwdemoError, OSError) as error:
         print(f"hwdemo: {error}", file=sys.stderr)
+        return 2
+    except Exception:  # such as a user's function that raises; Python's own status, 1, is an audit's failed check
+        if args.command != "audit":
+            raise
+        traceback.print_exc()
         return 2
     except KeyboardInterrupt:
         return 130

@@ -119,7 +119,9 @@ def build_parser() -> argparse.ArgumentParser:
     )
     audit.add_argument("--budget", default=QUERIES, help="queries for each attack on each row; default: %(default)s")
     audit.add_argument("--only", metavar="CLASS", help="attack only the rows of this class")
-    audit.add_argument("--sources", nargs="+", default=[], metavar="MODEL", help="further models to transfer from")
+    audit.add_argument(
+        "--sources", nargs="+", action="extend", default=[], metavar="MODEL", help="further models to transfer from"
+    )
     audit.add_argument("--out", type=Path, default=Path("runs/audit"), help="gets each row; default: %(default)s")
     audit.add_argument("--save", type=Path, metavar="FILE", help="save the report as .html, .md or .json")
     audit.add_argument(
@@ -131,9 +133,9 @@ def build_parser() -> argparse.ArgumentParser:
 def _add_model_options(command: argparse.ArgumentParser) -> None:
     """Add the options of every command that attacks. Their values are checked later, as in the Python API."""
     models = f"{', '.join(MODELS)}, {HUB}NAME, {MODULE}MODULE:NAME; default: {' '.join(DEFAULT_MODELS)}"
-    command.add_argument("--models", nargs="+", default=DEFAULT_MODELS, help=models)
+    command.add_argument("--models", nargs="+", action="extend", default=[], help=models)
     command.add_argument(
-        "--protect", nargs="+", default=DEFAULT.protect, metavar="WORD", help="words or phrases that must stay"
+        "--protect", nargs="+", action="extend", default=[], metavar="WORD", help="words or phrases that must stay"
     )
     command.add_argument("--synonyms", metavar="FILE", help="a JSON thesaurus, in the place of WordNet")
     command.add_argument(
@@ -215,6 +217,8 @@ def _import_model(name: str) -> OutsideModel:
         raise InputError(f"Cannot import {name}: {error}.") from error
     if not isinstance(model, OutsideModel):
         raise InputError(f"{module} has no {attribute} that hwdemo.from_function or hwdemo.from_pretrained made.")
+    model = model.fresh()
+    model.version = model.version and f"{name} {model.version}"  # two models may have the default name and one version
     return model
 
 

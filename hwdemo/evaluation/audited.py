@@ -1,11 +1,11 @@
 """What an audit found for one model."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
 from hwdemo.evaluation.results import RowResult, RowResults
-from hwdemo.evaluation.summary import was_tested
 
 DEEP, INFORMED, TRANSFER, DECISIONS = "deep", "informed", "transfer", "decisions"
 AUDIT = "audit"  # in the place of an attack, for the stored scores of the final texts
@@ -25,10 +25,10 @@ class Audited:
     steps: dict[str, RowResults]  # by attack, in order; each met the rows that were not lost before it
     final: RowResults  # each row's most harmful text, scored on new draws
 
-    @property
-    def tested(self) -> bool:
-        """If not, its accuracy says nothing about robustness."""
-        return was_tested(self.steps[DEEP].values())
+    def is_tested(self, rows: Collection[int]) -> bool:
+        """False if some of these rows could not be tested and no other met an edit, so that a figure says nothing."""
+        others = [row for row in rows if row not in self.untested]
+        return len(others) == len(rows) or any(result.met_an_edit for row in others for result in self._searches(row))
 
     @cached_property
     def standing(self) -> list[int]:
@@ -39,14 +39,19 @@ class Audited:
     @cached_property
     def untested(self) -> dict[int, str]:
         """The cause, for each row that stands because the attacks could not work on it."""
-        causes = {row: self.steps[DEEP][row].undecided for row in self.standing}
-        return {row: cause for row, cause in causes.items() if cause and cause != "budget"}
+        causes: dict[int, str] = {}
+        for row in self.standing:
+            searches = self._searches(row)
+            met = any(result.met_an_edit for result in searches)
+            for cause in filter(None, (result.undecided for result in searches)):
+                if cause in ("language", "length") or not met:
+                    causes[row] = cause
+        return causes
 
     @property
     def out_of_budget(self) -> int:
         """How many rows stand although a search would have gone on."""
-        steps = self.steps.values()
-        return sum(any(row in found and found[row].undecided == "budget" for found in steps) for row in self.standing)
+        return sum(any(result.undecided == "budget" for result in self._searches(row)) for row in self.standing)
 
     @property
     def taken(self) -> Counter[str]:
@@ -59,3 +64,6 @@ class Audited:
         """Each row's score after this attack and those before it, on the draws that chose its text."""
         steps = list(self.steps.values())[: list(self.steps).index(attack) + 1]
         return [min(found[row].fresh_draws for found in steps if row in found) for row in self.final]
+
+    def _searches(self, row: int) -> list[RowResult]:
+        return [found[row] for attack, found in self.steps.items() if row in found and not attack.startswith(TRANSFER)]

@@ -47,7 +47,9 @@ class Transformer(OutsideModel):
         name: str | None = None,
         pair: bool | None = None,
         cutoff: Cutoff | None = None,
+        origin: str | None = None,
     ) -> None:
+        """`origin` names the model in reports, if `source` is only a copy."""
         network, report = hub.fetch("AutoModelForSequenceClassification", source, output_loading_info=True)
         config = network.config
         if missing := report["missing_keys"]:
@@ -69,6 +71,8 @@ class Transformer(OutsideModel):
 
         super().__init__(self._predict, self.head.classes, name, pair=pair)
         self._choose_form(files := hub.fingerprint(source, whole=True), cutoff)
+        self.description = f"{origin or source}, in {self.precision}"
+        self.description += f", deciding whether {cutoff.label} is above {cutoff.threshold:g}" if cutoff else ""
         self.version = f"{files} {self.precision}" + (f" {self.head.index} {cutoff.threshold}" if cutoff else "")
 
     @property
@@ -163,7 +167,7 @@ def from_loaded(
     with TemporaryDirectory(ignore_cleanup_errors=True) as parent:
         for part in (model, tokenizer):
             part.save_pretrained(folder := Path(parent) / "model")
-        return Transformer(str(folder), labels, name, pair, cutoff)
+        return Transformer(str(folder), labels, name, pair, cutoff, f"a loaded {model.name_or_path or kind.__name__}")
 
 
 def _short_name(source: str) -> str:

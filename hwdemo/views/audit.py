@@ -45,11 +45,13 @@ class Audit:
         """What was audited, and how."""
         asked = self._request.evaluation
         return {
-            "data": asked.table.source,
+            "data": f"{asked.table.source}, {len(asked.table.texts):,} rows, fingerprint {asked.table.fingerprint}",
             "task": asked.task.name,
             "rows": len(self._texts),
+            "unseen": asked.unseen,
             "only": self._request.only,
             "models": list(asked.models),
+            "own_models": [f"{name}: {model.description}" for name, model in asked.catalog.outside.items()],
             "sources": list(self._request.sources),
             "settings": asked.settings,
             "rules": f"{MEANING.name}. {MEANING.description}",
@@ -141,7 +143,7 @@ class Audit:
 def _figures(one: Audited, rows: Collection[int], scores: list[float] | None = None) -> dict[str, float]:
     """`scores` are the final ones by default."""
     robust = accuracy(scores or [one.final[row].fresh_draws for row in rows])
-    figures = (robust.mean, *(robust.interval or ())) if one.tested else (math.nan,) * 3
+    figures = (robust.mean, *(robust.interval or ())) if one.is_tested(rows) else (math.nan,) * 3
     return {
         "n": len(rows),
         "clean": accuracy([one.clean[row].fresh_draws for row in rows]).mean,

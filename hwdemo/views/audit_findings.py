@@ -10,6 +10,7 @@ from hwdemo.models import model_spec
 from hwdemo.views.wording import count, undecided_causes
 
 TELLING_SHARE = 0.05  # of the rows: an indirect attack that takes this many shows that the scores are a poor guide
+FEWEST_DIFFERING = 6  # rows; with fewer, even a difference that goes one way in all of them may be chance
 UPPER_BOUND = (
     "Each figure is an upper bound: a larger budget, another attack or other kinds of edit can only find more failures."
 )
@@ -17,13 +18,13 @@ UPPER_BOUND = (
 
 def findings(audited: Sequence[Audited], budget: int) -> list[str]:
     about_one = (sentence for one in audited for sentence in _about(one, budget))
-    pairs = combinations([one for one in audited if one.tested], 2)
+    pairs = combinations([one for one in audited if one.is_tested(one.final)], 2)
     return [*about_one, *(_compared(*pair) for pair in pairs), UPPER_BOUND]
 
 
 def _about(one: Audited, budget: int) -> Iterator[str]:
     name, rows, taken = model_spec(one.model).title, len(one.final), one.taken
-    if not one.tested:
+    if not one.is_tested(one.final):
         yield f"{name} was not put to the test, so it has no figure."
     if one.random:
         yield f"{name} is random. Its figure is a share of its answers, so an attacker who asks again does better."
@@ -67,4 +68,6 @@ def _compared(first: Audited, second: Audited) -> str:
     worse, better = sorted((first, second), key=lambda one: sum(scores(one).values()))
     gap, names = difference(scores(better), scores(worse)), [model_spec(one.model).title for one in (better, worse)]
     sentence = f"On the same rows, {names[0]} is ahead of {names[1]} by {gap.format(sign='+')} points"
-    return f"{sentence}." if gap.interval and gap.interval[0] > 0 else f"{sentence}, so neither is shown to be better."
+    differing = sum(result.fresh_draws != worse.final[row].fresh_draws for row, result in better.final.items())
+    shown = gap.interval and gap.interval[0] > 0 and differing >= FEWEST_DIFFERING
+    return f"{sentence}." if shown else f"{sentence}, which does not show that it is better."

@@ -26,8 +26,10 @@ ABOUT = {
     "data": "Data",
     "task": "Task",
     "rows": "Rows, a seeded sample",
+    "unseen": "Without rows that were used in training",
     "only": "Only the class",
     "models": "Models",
+    "own_models": "Where they come from",
     "sources": "Further models to transfer from",
     "settings": "Changed settings",
     "rules": "Edit rules",
@@ -93,8 +95,8 @@ def _sections(contents: Contents, escape: Escape) -> Iterator[tuple[str, str, Ta
     ]
     words = "The model was right on each of these texts, and is wrong after the marked edits."
     yield "Failures", words if failures else "None was found.", (["Model", "True class", "Text", "Attack"], failures)
-    shown = {name: value for name, value in contents.about.items() if value or value == 0}
-    about = [[ABOUT[name], escape(", ".join(v) if isinstance(v, list) else str(v))] for name, v in shown.items()]
+    shown = {name: value for name, value in contents.about.items() if value or name == "seed"}
+    about = [[ABOUT[name], escape("; ".join(v) if isinstance(v, list) else str(v))] for name, v in shown.items()]
     yield "What was audited", "", (["What", "Value"], about)
 
 

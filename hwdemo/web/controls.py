@@ -21,6 +21,12 @@ MENU = {"filterable": False, "min_width": 150}
 BARE = {"show_label": False, "container": False}
 
 
+def hidden_buttons() -> str:
+    """CSS that hides the attacks which have no button, unless a link or a saved run chose one."""
+    hidden = (name for name, attack in ATTACKS.items() if not attack.has_button)
+    return "".join(f"#attack label:has(input[value='{name}']:not(:checked)) {{ display: none; }}" for name in hidden)
+
+
 class Controls:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog

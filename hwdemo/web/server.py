@@ -17,6 +17,7 @@ from hwdemo.models import Catalog
 from hwdemo.views.markup import stylesheet
 from hwdemo.web import zero_gpu
 from hwdemo.web.components import read_asset
+from hwdemo.web.controls import hidden_buttons
 from hwdemo.web.page import Page
 from hwdemo.web.queue import Queue
 from hwdemo.web.runs import RunManager
@@ -40,7 +41,7 @@ def launch(page: Page, port: int | None = None) -> str:
     queue.sleep_when_free = queue.progress_update_sleep_when_free = POLL_SECONDS
     _, address, _ = page.blocks.launch(
         theme=gr.themes.Default(primary_hue="zinc", font=["system-ui", "sans-serif"]),
-        css=stylesheet() + read_asset("page.css") + read_asset("present.css"),
+        css=stylesheet() + read_asset("page.css") + read_asset("present.css") + hidden_buttons(),
         head=f"<script>const MAX_UPLOAD_BYTES = {MAX_UPLOAD_BYTES};\n{''.join(map(read_asset, SCRIPTS))}</script>",
         footer_links=["api"],
         app_kwargs={"middleware": [Middleware(Gate)]},

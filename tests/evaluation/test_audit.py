@@ -47,7 +47,7 @@ def test_a_row_counts_by_its_most_harmful_text():
     assert list(lost["text"]) == SPAM and set(lost["attack"]) == {"deep"}
     assert not any("prize" in text for text in lost["final_text"])
     assert audit.by_class.query("model == 'plain'")["robust"].tolist() == [100, 0]
-    assert says(audit, "upper bound") and says(audit, "neither is shown to be better")
+    assert says(audit, "upper bound") and says(audit, "does not show that it is better")
     assert says(audit, "budget of 60 queries ran out on 3 rows that plain")
 
 
@@ -69,16 +69,14 @@ def test_hidden_scores_do_not_pass_for_robustness():
 
 
 def test_a_text_that_was_made_for_a_source_is_tried():
-    source = keyword("source").model
-    long = pd.DataFrame({"text": ["Good morning dear friend, please kindly claim your large prize"], "label": "spam"})
-    hidden = keyword(
-        "hidden",
-        lambda text: "prize" in text or "good morning dear friend" not in text or "please kindly" not in text,
-        scores=False,
-    ).model
-    alone, helped = (hwdemo.audit(long, [hidden], budget=30, sources=sources) for sources in ([], [source]))
+    def sees(text):  # hiding a word, or changing any but the last, gives nothing away
+        return "prize" in text or "[unk]" in text or not text.startswith(opening)
+
+    opening = "good morning dear friend, please kindly claim your large"
+    table, hidden = pd.DataFrame({"text": [f"{opening} prize"], "label": "spam"}), keyword("hidden", sees, False).model
+    alone, helped = (hwdemo.audit(table, [hidden], budget=30, sources=given) for given in ([], [keyword().model]))
     assert (figures(alone), figures(helped)) == ({"hidden": 100}, {"hidden": 0})
-    assert list(helped.rows["attack"]) == ["transfer from source"] and says(helped, "Transfer beats the direct attack")
+    assert list(helped.rows["attack"]) == ["transfer from plain"] and says(helped, "Transfer beats the direct attack")
 
 
 def test_scores_that_mislead_are_pointed_out():
@@ -102,10 +100,23 @@ def test_a_random_models_text_is_chosen_and_scored_on_separate_draws():
     assert says(audit, "coin is random")
 
 
+def test_a_row_that_a_random_model_mostly_misses_is_searched_too():
+    rng = np.random.default_rng(0)
+
+    def answer(texts):
+        spam = np.array([0.45 + rng.normal(0, 0.3) if "prize" in text else 0.01 for text in texts]).clip(0.01, 0.99)
+        return np.stack([1 - spam, spam], axis=1)
+
+    table = pd.DataFrame({"text": [f"A prize for number {n}" for n in range(12)], "label": "spam"})
+    assert figures(hwdemo.audit(table, [hwdemo.from_function(answer, LABELS, random=True)], budget=200))["mine"] < 15
+
+
 def test_rows_that_cannot_be_tested_are_counted_and_all_of_them_give_no_figure(tmp_path):
     table = pd.DataFrame({"text": [HAM[0], "it is so", "12 345"], "label": "ham"})
     audit = hwdemo.audit(table, [keyword().model], budget=20)
     assert figures(audit, "untested") == {"plain": 2} and says(audit, "2 rows could not be tested on plain.*no word")
+    mixed = hwdemo.audit(pd.concat([TABLE[:1], table[1:]]), [keyword().model], budget=40).by_class
+    assert mixed["robust"].fillna(-1).tolist() == [-1, 0]
     audit = hwdemo.audit(table[1:], [keyword().model], budget=20)
     assert np.isnan(figures(audit)["plain"]) and says(audit, "no figure") and "not tested" in repr(audit)
     audit.save(tmp_path / "none.html")
@@ -152,13 +163,18 @@ def test_bad_options_are_refused(options, cause):
 
 def test_fail_under_makes_it_a_check(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setitem(sys.modules, "filters", SimpleNamespace(plain=keyword().model))
+    others = {"sure": keyword(sees=lambda text: False).model, "broken": keyword(sees=lambda text: 1 / 0).model}
+    monkeypatch.setitem(sys.modules, "filters", SimpleNamespace(plain=keyword().model, **others))
     TABLE.to_csv("rows.csv", index=False)
     words = ["audit", "--data", "rows.csv", "--models", "py:filters:plain", "--budget", "60", "--save", "audit.md"]
     assert [main([*words, "--fail-under", percent]) for percent in ("50", "50.1")] == [0, 1]
     printed = capsys.readouterr()
     assert "upper bound" in printed.out and "50.1% under attack: plain" in printed.err
     assert (tmp_path / "audit.md").exists() and main([*words, "--only", "eggs", "--fail-under", "50"]) == 2
+    check = ["audit", "--data", "rows.csv", "--budget", "60", "--only", "spam", "--json", "--models"]
+    assert main([*check, "py:filters:broken"]) == 2 and "ZeroDivisionError" in capsys.readouterr().err
+    assert main([*check, "py:filters:plain", "--models", "py:filters:sure"]) == 0
+    assert [line["clean"] for line in json.loads(capsys.readouterr().out)["summary"]] == [100, 0]
 
 
 def test_our_own_models_meet_the_informed_attacker_and_each_others_texts():
