@@ -41,7 +41,7 @@ class OutsideModel(Model):
             raise InputError("Give a list of at least two different labels, in the order of the model’s answers.")
         super().__init__(names, random)
         self.name, self.pair, self.version = name, pair, version
-        self.description = f"a function, version {version}" if version else "a function"  # for a report
+        self.description = "a function" if version is None else f"a function, version {version}"  # for a report
         self._score, self._columns = score, names  # `labels` may later take a task's order
         self._forget()
 

@@ -40,10 +40,10 @@ def test_the_count_is_the_texts_scored_for_the_attacker(run):
     assert whole.queries == len(whole.steps) == len(model.scored) - 2 * whole.draws
 
 
-def test_the_budget_is_kept(run):
+def test_the_budget_is_kept(run, name):
     short = run(budget=1)
     assert (short.stop, short.queries + short.source_queries) == ("budget", 1)
-    assert run(budget=10**6) == run()
+    assert run(budget=ATTACKS[name].budget or 10**6) == run()
 
 
 def test_the_seed_decides_the_run_whatever_is_cached_and_whatever_other_threads_do(run):

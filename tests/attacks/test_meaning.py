@@ -25,6 +25,7 @@ from hwdemo.text.words import split_words
 from hwdemo.views import exports, panels, wording
 
 every_attack = pytest.mark.parametrize("name", ATTACKS)
+every_synonym = pytest.mark.parametrize("name", sorted({*ATTACKS} - {"decisions"}))  # that one samples its candidates
 
 
 @pytest.mark.parametrize(
@@ -94,7 +95,7 @@ def test_a_registered_attacks_own_candidates_are_checked_in_context(monkeypatch)
     assert run.final_text == "A very good few"
 
 
-@every_attack
+@every_synonym
 def test_an_article_agrees_and_is_no_changed_word(name):
     class Picky(Toy):
         def logit(self, text):
@@ -134,7 +135,7 @@ def test_a_typo_is_one_slip_that_a_reader_reads_through(word, typo, readable):
     assert is_readable_typo(word, typo) == readable
 
 
-@every_attack
+@every_synonym
 def test_a_reversal_never_gets_through_even_from_the_users_own_synonyms(name):
     own = {"amazing": ["awful", "incredible"]}
     (run,) = hwdemo.compare("The music is amazing.", attack=name, models=["orig"], synonyms=own).runs

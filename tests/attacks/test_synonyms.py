@@ -81,7 +81,7 @@ class Counting(Alike):
         return super().guess(gaps, count)
 
 
-@pytest.mark.parametrize("name", ATTACKS)
+@pytest.mark.parametrize("name", sorted({*ATTACKS} - {"decisions"}))  # which ranks without a query
 def test_synonyms_are_found_after_the_ranking_and_only_once(name):
     text, checkers = "The long story is good and the cast is funny", Counting(model := Toy(bias=9))
     for _ in range(2):

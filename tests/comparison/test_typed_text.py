@@ -72,7 +72,8 @@ def test_case_is_kept(attack):
 def test_replacements_are_inflected(attack):
     run = checked("She loved the jokes and hated the songs", attack, models=["orig"]).runs[0]
     tried = {step.after for step in run.steps}
-    assert tried & {"enjoyed", "detested", "gags"} and not tried & {"enjoy", "detest", "gag", "made", "slept"}
+    assert tried & {"enjoyed", "detested", "gags"} or attack == "decisions"  # which only samples its candidates
+    assert not tried & {"enjoy", "detest", "gag", "made", "slept"}
 
 
 def test_repeated_words_are_separate_targets_in_the_charts(compare, attack):

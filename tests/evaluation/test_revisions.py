@@ -26,7 +26,7 @@ def test_the_list_of_revisions_is_that_of_this_code():
     [
         ("attacks/beam.py", "WIDTH = 3", "WIDTH = 2", {"attack beam"}),
         ("attacks/beam.py", "beam[best] < 0", "beam[best] <= 0", {"attack beam"}),
-        ("text/typos.py", '{"o": "0"', '{"o": "e"', {"attack beam"}),
+        ("text/typos.py", '{"o": "0"', '{"o": "e"', {"attack beam", "attack deep", "attack decisions"}),
         ("attacks/open_attack.py", "BUG_TRIES = 8", "BUG_TRIES = 9", {"attack textbugger"}),
         ("attacks/open_attack.py", "THRESHOLD = 0.5", "THRESHOLD = 0.8", {"attack textfooler"}),
         ("attacks/synonyms.py", "GUESSES = 300", "GUESSES = 30", {"edits meaning"}),
@@ -39,7 +39,7 @@ def test_the_list_of_revisions_is_that_of_this_code():
         ("models/auxiliary.py", "TOKENS = 1536", "TOKENS = 512", {"attacking"}),
         ("attacks/verdict.py", "low > 0.5", "low > 0.6", {"attacking"}),
         ("training/objectives.py", "CLEAN_WEIGHT = 0.4", "CLEAN_WEIGHT = 0.5", set()),
-        ("attacks/beam.py", "One edit always stays.", "One edit stays.", set()),
+        ("attacks/searching.py", "One edit always stays.", "One edit stays.", set()),
         ("attacks/beam.py", "WIDTH = 3", "UNUSED = 1  # a remark\nWIDTH = 3", set()),
         ("attacks/beam.py", "space: SearchSpace) -> bool:", "space: object) -> int:", set()),
         ("attacks/attackers.py", "The model never slipped.", "It never slipped.", set()),

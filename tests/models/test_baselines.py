@@ -139,7 +139,7 @@ def test_noise_is_drawn_afresh_on_top_of_the_plain_logits(tiny):
 def test_every_model_trains_and_races(train, name):
     assert train("--model", name, "--epochs", "1") == 0
     (run,) = hwdemo.compare("the film was good", models=[name], checkpoints="runs/1").runs
-    assert run.queries and run.draws == (32 if name in ("rse", "reg", "as", "reg_as") else 1)
+    assert run.queries and (run.draws > 1) == (name in ("rse", "reg", "as", "reg_as"))
     if name == "sem":
         answers = hwdemo.predict(["a film", "a movie"], model="sem", checkpoints="runs/1")
         assert (

@@ -38,7 +38,7 @@ def test_either_recipe_learns_and_can_be_raced_and_evaluated(train, recipe, caps
     assert card.accuracy["test"]["percent"] > 90 and card.data["train"]["rows"] == 128
     assert ("words.weight" in weights("runs/1")) == (recipe == "paper")
     orig, defended = hwdemo.compare("the plot was dull dull", checkpoints="runs/1").runs
-    assert (orig.label, orig.draws, defended.draws) == ("negative", 1, 32)
+    assert (orig.label, orig.draws, defended.draws > 1) == ("negative", 1, True)
 
     capsys.readouterr()
     clean = ["--attacks", "none", "--draws", "1", "--json"]

@@ -51,7 +51,7 @@ def outcomes(comparison):
     ],
 )
 def test_the_conclusion_says_who_did_better_and_why(plain, defended, sentence):
-    assert conclusion(race(plain, defended)).startswith(sentence)
+    assert conclusion(race(plain, defended, draws=32)).startswith(sentence)
 
 
 def test_nobody_wins_an_attack_that_was_cut_short():

@@ -16,13 +16,13 @@ from gradio_client.exceptions import AppError
 from visiting import REVIEW, connect, request_for, serving, timeless, until
 
 import hwdemo
-from hwdemo.attacks import ATTACKS
 from hwdemo.core import TASKS
 from hwdemo.data.loading import Layout
 from hwdemo.models import Catalog
 from hwdemo.models.catalog import SHIPPED
 from hwdemo.web import jobs, recordings
 from hwdemo.web.content import EXAMPLES
+from hwdemo.web.form import offered_attacks
 from hwdemo.web.uploads import read_upload
 
 
@@ -121,7 +121,7 @@ def test_an_upload_cannot_unpack_past_the_limit():
 @pytest.mark.parametrize("task", [task.name for task in Catalog().tasks()])
 def test_every_example_has_a_recording_of_the_shipped_checkpoints(task):
     for text, premise in EXAMPLES[task]:
-        for attack in ATTACKS:
+        for attack in offered_attacks():
             assert recordings.find(request_for(text=text, task=task, attack=attack, premise=premise)).text == text
 
 

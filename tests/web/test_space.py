@@ -100,7 +100,7 @@ def test_the_endpoint_works_on_zero_gpu_and_says_when_the_quota_is_spent(zero_gp
     monkeypatch.setattr(jobs, "run_request", lambda *args: run(*args) if os.getpid() != here else 1 / 0)
     with serving(run_job=device) as (address, _):
         client = connect(address)
-        assert client.predict(text="a lovely film", api_name="/compare")["runs"][1]["draws"] == 32
+        assert client.predict(text="a lovely film", draws=32, api_name="/compare")["runs"][1]["draws"] == 32
         assert sessions == [client.session_hash]  # `spaces` learns from the context whose quota to charge
         advice = "Try again in 1:00:00."
         for error in (ZeroGPUQuotaExceeded(advice), gr.Error(advice, title="ZeroGPU quota exceeded")):

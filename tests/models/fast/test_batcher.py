@@ -49,7 +49,7 @@ def test_stop_is_heard_while_a_texts_synonyms_are_found(monkeypatch):
     cancel, guess, answered = threading.Event(), LanguageModel.guess, []
     monkeypatch.setattr(LanguageModel, "guess", lambda *args: (cancel.set(), guess(*args), answered.append(1))[1])
     *_, record = hwdemo.watch("A graceful, unhurried drama about stubborn people.", models=["orig"], cancel=cancel)
-    assert (record.runs[0].stop, record.runs[0].queries) == ("cancelled", 0) and not answered
+    assert (record.runs[0].stop, record.runs[0].met_an_edit) == ("cancelled", False) and not answered
 
 
 @needs_int8
