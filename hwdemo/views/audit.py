@@ -5,10 +5,9 @@ import math
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from more_itertools import interleave_longest
+from more_itertools import interleave_longest, unique_everseen
 
 from hwdemo.attacks.rules import MEANING
 from hwdemo.core import VERSION, Edit, Input, apply_edits
@@ -101,7 +100,9 @@ class Audit:
 
     def contents(self) -> audit_page.Contents:
         """What a saved report shows."""
-        failures = list(islice(interleave_longest(*map(self._failures, self._audited)), FAILURES))
+        found = list(interleave_longest(*map(self._failures, self._audited)))
+        distinct = list(unique_everseen(found, key=lambda failure: failure.text))[:FAILURES]
+        failures = [*distinct, *(failure for failure in found if failure not in distinct)][:FAILURES]
         return audit_page.Contents(self.about, self.summary, self.by_class, self.by_attack, self.findings, failures)
 
     def save(self, path: str | os.PathLike[str]) -> None:
