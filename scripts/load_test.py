@@ -25,8 +25,8 @@ from benchmarks.tiny import save_random_bert
 
 import hwdemo
 from hwdemo import cli
-from hwdemo.attacks import ATTACKS
 from hwdemo.core.checks import MAX_WAITING
+from hwdemo.findings.paper import ATTACKS
 from hwdemo.models.catalog import SHIPPED
 from hwdemo.web.content import EXAMPLES
 from hwdemo.web.queue import BUSY

@@ -34,7 +34,7 @@ def test_the_toxicity_filter():
 
 
 def test_the_scikit_learn_pipeline(capsys):
-    write("messages.csv", rows := {"Your prize": "spam", "Lunch is ready": "ham", "Dinner is late": "ham"})
+    write("messages.csv", rows := {"prize": "spam", "Lunch is ready": "ham", "Dinner is late": "ham"})
     pipe = make_pipeline(TfidfVectorizer(), LogisticRegression(alpha=0.01))
     exec(PIPELINE, {"hwdemo": hwdemo, "pipe": pipe.fit(list(rows), list(rows.values()))})
     clean, robust = re.search(r"mine +3 +(\S+) +(\S+)", capsys.readouterr().out).groups()

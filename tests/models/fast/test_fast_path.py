@@ -23,9 +23,15 @@ from hwdemo.models.fast import machine
 from hwdemo.models.fast.batcher import _split_evenly
 from hwdemo.models.fast.precision import freeze_in_int8
 from hwdemo.training import loop
-from hwdemo.web import content
 
-EXAMPLES = [text for text, _ in content.EXAMPLES["sst2"]]
+EXAMPLES = [
+    "A stunning film that deserves every award.",
+    "The music is loud and the plot is hard to follow.",
+    "An outstanding thriller with a gripping finish.",
+    "A pleasant way to spend a rainy afternoon.",
+    "The jokes land and the two leads have real chemistry.",
+    "A charming film with a clever ending.",
+]
 AVAILABLE = machine.precisions(machine.best_device())
 TEXTS = [*EXAMPLES, "good", "", "not bad, not good: a film that is long but never quite dull " * 7]
 TEXTS += [text.replace(word, "[MASK]") for text in EXAMPLES for word in text.split()[1:5]]
