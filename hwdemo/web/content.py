@@ -68,7 +68,7 @@ EXAMPLES: dict[str, list[tuple[str, str | None]]] = {
     "sst2": [
         ("A stunning film that deserves every award.", None),
         ("The ending is obvious from the start.", None),  # synonyms alone fool ORIG here
-        ("An outstanding thriller with a gripping finish.", None),  # the defence loses this one
+        ("An outstanding thriller with a gripping finish.", None),
         ("A tough, angry story about a serious subject.", None),  # synonyms again
         ("The music is loud and the plot is hard to follow.", None),
         ("A charming film with a clever ending.", None),
