@@ -6,7 +6,7 @@ import numpy as np
 
 from hwdemo.attacks.attackers import Attacker
 from hwdemo.attacks.searching import log_odds, undo_needless
-from hwdemo.attacks.space import HIDDEN, SearchSpace, Version
+from hwdemo.attacks.space import HIDDEN, SearchSpace, Version, with_word
 
 WIDTH = 3
 SHARED = 2  # the best version tries all of a word's candidates; the rest of the beam tries only this many of the best
@@ -39,7 +39,7 @@ def beam_search(attacker: Attacker, space: SearchSpace) -> bool:
 
 def _expand(attacker: Attacker, space: SearchSpace, beam: Beam, index: int) -> Beam:
     def ask(parents: Sequence[Version], candidates: Sequence[str]) -> Beam:
-        versions = [(*parent[:index], word, *parent[index + 1 :]) for parent in parents for word in candidates]
+        versions = [with_word(parent, index, word) for parent in parents for word in candidates]
         return dict(zip(versions, log_odds(attacker, versions), strict=True)) if versions else {}
 
     parents = [version for version in beam if space.has_room(version, index)]

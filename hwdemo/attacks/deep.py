@@ -8,7 +8,7 @@ import numpy as np
 
 from hwdemo.attacks.attackers import Attacker
 from hwdemo.attacks.searching import log_odds, undo_needless
-from hwdemo.attacks.space import HIDDEN, SearchSpace
+from hwdemo.attacks.space import HIDDEN, SearchSpace, with_word
 
 ROUNDS = (16, 24, 48, 64, 96, 128, 128, 128)  # in each, how many new candidates a word gets
 WIDE_ROUNDS = 2  # later ones take only the words whose candidates did most harm
@@ -58,7 +58,7 @@ class DeepSearch:
         base, _ = self.room_for(index)
         new = [candidate for candidate in every if candidate not in harm][:size]
         known = sorted(harm, key=lambda candidate: -harm[candidate])
-        again = [candidate for candidate in known if _with(base, index, candidate) not in self.answers]
+        again = [candidate for candidate in known if with_word(base, index, candidate) not in self.answers]
         return new + again[: RETRIED + size - len(new)]
 
     def room_for(self, index: int) -> tuple[Words, float]:
@@ -66,7 +66,7 @@ class DeepSearch:
         if self.space.has_room(self.best, index):
             return self.best, 0.0
         weakest = min(self.space.changed(self.best), key=self.gains.__getitem__)
-        return _with(self.best, weakest, self.space.original[weakest]), self.gains[weakest]
+        return with_word(self.best, weakest, self.space.original[weakest]), self.gains[weakest]
 
     def ask(self, versions: Sequence[Words], times: int = 1) -> None:
         repeated = [version for version in versions for _ in range(times)]
@@ -77,7 +77,7 @@ class DeepSearch:
         return fmean(self.answers[version])
 
     def rank(self) -> list[int]:
-        probes = {i: _with(self.best, i, HIDDEN) for i in self.space.targets}
+        probes = {i: with_word(self.best, i, HIDDEN) for i in self.space.targets}
         self.ask([self.best, *probes.values()], PROBES if self.random else 1)
         scores = np.zeros(len(self.space.words))
         scores[list(probes)] = [self.odds(self.best) - self.odds(probe) for probe in probes.values()]
@@ -89,7 +89,7 @@ class DeepSearch:
         """Keep the word's best candidate, unless the text is better without. To make room, the weakest edit goes."""
         base, given_up = self.room_for(index)
         earlier = self.gains[index] if index in self.space.changed(self.best) else 0.0
-        versions = tried = [_with(base, index, candidate) for candidate in candidates]
+        versions = tried = [with_word(base, index, candidate) for candidate in candidates]
         self.ask(versions)
         for count, times in REPEATS if self.random else ():
             versions = sorted(versions, key=self.odds)[:count]
@@ -109,7 +109,3 @@ class DeepSearch:
             if max(self.answers[self.best][-CONFIRMATIONS:]) >= 0:
                 return False
         return self.attacker.flips(self.state.kept)
-
-
-def _with(version: Words, index: int, word: str) -> Words:
-    return (*version[:index], word, *version[index + 1 :])

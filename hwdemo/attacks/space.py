@@ -18,6 +18,10 @@ HIDDEN, DELETED = "[UNK]", ""  # these replace a word in a version, to probe its
 Candidates = Callable[["SearchSpace", int], Iterable[str]]  # lower-case replacements for the word at an index
 
 
+def with_word(version: Version, index: int, word: str) -> tuple[str, ...]:
+    return (*version[:index], word, *version[index + 1 :])
+
+
 class Constraint:
     """What an attack may not do. Override any of the three tests."""
 

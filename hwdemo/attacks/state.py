@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from hwdemo.attacks.config import AttackConfig
-from hwdemo.attacks.space import DELETED, HIDDEN, SearchSpace, Version
+from hwdemo.attacks.space import DELETED, HIDDEN, SearchSpace, Version, with_word
 from hwdemo.core import MASK, Edit, Input, Model, Run, Step, Target, apply_edits
 from hwdemo.core.draws import generator
 from hwdemo.core.record import Change, Kind, standing_edits
@@ -61,12 +61,10 @@ class AttackState:
 
     def variant(self, index: int, word: str) -> Version:
         """The kept text with one more word changed."""
-        return (*self.kept[:index], word, *self.kept[index + 1 :])
+        return with_word(self.kept, index, word)
 
     def fits(self, version: Version, share: float = 1.0) -> bool:
-        """Whether the text takes no more than this share of the model's length limit."""
-        limit = self.model.max_tokens
-        return not limit or self.model.count_tokens(self._to_input(version)) <= share * limit
+        return self.model.can_read(self._to_input(version), share)
 
     def keep(self, version: Version) -> bool:
         """Make this the attack's text, if the rules accept it. Any words may change, also again or back."""

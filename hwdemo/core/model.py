@@ -95,6 +95,10 @@ class Model(ABC):
         """Needed only by a model that has `max_tokens`."""
         raise NotImplementedError
 
+    def can_read(self, text: Input, share: float = 1.0) -> bool:
+        """Whether the text takes no more than this share of the length limit."""
+        return not self.max_tokens or self.count_tokens(text) <= share * self.max_tokens
+
     def truncate(self, row: Input) -> Input:
         """A data set's row, shortened to what the model reads."""
         limit = LOCAL_TEXTS.characters

@@ -88,13 +88,12 @@ class Subject:
     ) -> Iterator[tuple[Setup, RowResult]]:
         request = self.evaluation.request
         for rows in chunked(wanted, capacity().rows):
-            (setup,), edited = wanted[rows[0]], {}
+            (setup,), readable = wanted[rows[0]], {}
             for row in rows:
                 text = self.sample.texts[row]
                 final = text._replace(text=apply_edits(text.text, made[row].edits_of(text.text)))
-                edited[row] = final, request.table.labels[row]
-            limit = self.model.max_tokens
-            readable = {row: e for row, e in edited.items() if not limit or self.model.count_tokens(e[0]) <= limit}
+                if self.model.can_read(final):
+                    readable[row] = final, request.table.labels[row]
             seed, shares = request.config.seed, dict[int, float]()
             if readable:
                 found = clean_shares(self.model.fresh(), readable, setup.draws, seed, stream)

@@ -177,7 +177,7 @@ def test_an_edit_by_hand_starts_from_the_attacks_text_and_gets_a_verdict(page):
     expect(page.locator("#tallies .hw-verdict strong")).to_contain_text(["Fooled"] * 3)
     draws = int(re.search(r"Asked (\d+)", shown := page.locator("#tallies [data-model=reg_as]").inner_text())[1])
     wrong = sum(answer["negative"] > 0.5 for answer in hwdemo.predict(["A dreadful film."] * draws, seed=0))
-    assert wording.asked_again(wrong, draws) in shown
+    assert 8 <= draws <= 32 and wording.asked_again(wrong, draws) in shown
     box.fill("这部电影非常好看")
     expect(page.locator("#tallies .hw-old")).to_be_visible()
     press(page, "Ask the models")

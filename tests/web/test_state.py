@@ -24,8 +24,9 @@ from visiting import (
 )
 
 import hwdemo
-from hwdemo.attacks import EDIT_RULES
+from hwdemo.attacks import ATTACKS, EDIT_RULES
 from hwdemo.web.content import EXAMPLES
+from hwdemo.web.form import offered_attacks
 from hwdemo.web.runs import run_here
 
 OWN = "A fine cast."
@@ -258,7 +259,7 @@ def test_no_random_sequence_of_clicks_leaves_a_result_that_contradicts_the_contr
 
     actions = [
         lambda: type_in(page, rng.choice([OWN, "So dull.", "A clever ending.", ""])),
-        lambda: check(rng.choice(["TextFooler", "TextBugger", "PWWS"])),
+        lambda: check(rng.choice([ATTACKS[name].title for name in offered_attacks()])),
         lambda: check(rng.choice([rules.title for rules in EDIT_RULES.values()])),
         lambda: page.locator("#text textarea").press("Enter"),
         lambda: page.locator("#text textarea").press("Enter"),
