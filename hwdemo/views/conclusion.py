@@ -68,9 +68,9 @@ def _winner(record: Record) -> tuple[Run | None, str]:
 
 
 def over_seeds(records: Sequence[Record]) -> str:
-    """For each model, how often each outcome came."""
+    """For each model, how often each outcome came. Ties follow the seeds' order, whichever finished first."""
     sentences = []
-    for runs in zip(*(record.runs for record in records), strict=True):
+    for runs in zip(*(record.runs for record in sorted(records, key=lambda record: record.seed)), strict=True):
         counts = Counter(run.outcome for run in runs).most_common()
         parts = [f"{OUTCOMES[kind].singular} in {number} of {len(runs)}" for kind, number in counts]
         sentences.append(capitalise(f"{model_spec(runs[0].model).in_prose} {listed(parts)}."))

@@ -13,7 +13,7 @@ from hwdemo.core import Target, final
 from hwdemo.text.english import is_unreadable
 from hwdemo.views import wording
 from hwdemo.views.charts import queries
-from hwdemo.views.conclusion import conclusion
+from hwdemo.views.conclusion import conclusion, over_seeds
 from hwdemo.views.how_panels import hidden
 from hwdemo.web.content import EXAMPLES
 
@@ -52,6 +52,12 @@ def outcomes(comparison):
 )
 def test_the_conclusion_says_who_did_better_and_why(plain, defended, sentence):
     assert conclusion(race(plain, defended, draws=32)).startswith(sentence)
+
+
+def test_the_count_over_seeds_does_not_depend_on_which_finished_first():
+    records = [race(Toy(9), Toy(9), seed=1), race(Toy(-0.5), Toy(-0.5), seed=2)]
+    assert over_seeds(records[::-1]) == over_seeds(records)
+    assert "held in 1 of 2 and was fooled in 1 of 2" in over_seeds(records)
 
 
 def test_nobody_wins_an_attack_that_was_cut_short():
