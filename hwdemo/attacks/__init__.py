@@ -1,5 +1,6 @@
 """Attacks and their verdicts. They see a model only as texts in, probabilities out."""
 
+from hwdemo.attacks import informed  # registers its attackers
 from hwdemo.attacks.attackers import ATTACKERS, Attacker
 from hwdemo.attacks.config import AttackConfig
 from hwdemo.attacks.recipes import ATTACKS, Attack

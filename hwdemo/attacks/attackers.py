@@ -1,20 +1,15 @@
 """The attackers. A search scores texts through an attacker, which decides how many queries each text takes."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
-from more_itertools import unique_everseen
 
-from hwdemo.attacks.space import Constraint, SearchSpace, Version
+from hwdemo.attacks.space import SearchSpace, Version
 from hwdemo.attacks.state import AttackState, BudgetSpent, is_probe
 from hwdemo.core import Input, Registry
 from hwdemo.core.draws import generator, is_wrong
-from hwdemo.core.model import Restore, read_restored
 
 NAGS = 100
-MISREAD_TYPOS = 12  # the most typos that the informed attacker adds to each word's candidates
 
 # A search queries through the attacker, and calls `rank` and `keep` on its state. It returns whether it claims a flip.
 Search = Callable[["Attacker", SearchSpace], bool]
@@ -169,41 +164,3 @@ class Nagging(Attacker):
     def attack(self, search: Search) -> bool:
         self.expect([self.state.kept] * NAGS)
         return any(self._is_wrong(self.state.kept) for _ in range(NAGS))
-
-
-@ATTACKERS.register
-class Informed(Attacker):
-    name = title = "informed"
-    description = (
-        "The attacker knows which words our hardened model restores. It skips the edits that would be undone, and "
-        "adds typos that would be misread."
-    )
-
-    def attack(self, search: Search) -> bool:
-        if restore := self.state.model.restore:
-            usual, survives = self.state.space, _Survives(restore)
-            self.state.space = usual.with_candidates(partial(self._candidates, usual, survives.read), survives)
-        return super().attack(search)
-
-    @staticmethod
-    def _candidates(usual: SearchSpace, read: Callable[[str], str], own: SearchSpace, index: int) -> Iterable[str]:
-        """The attack's usual candidates, plus typos that restoration fails to correct.
-
-        Of the candidates that are restored to the same text, only the first is kept.
-        """
-        typos = sorted(own.typos(index), key=lambda typo: read(typo) == typo)  # first those restored to another word
-        typos = list(unique_everseen(typos, read))[:MISREAD_TYPOS]
-        return unique_everseen([*usual.candidates(index), *typos], read)
-
-
-@dataclass(frozen=True)
-class _Survives(Constraint):
-    """Rules out the edits that the model would undo. The attacker runs the restoration itself, at no query cost."""
-
-    restore: Restore
-
-    def read(self, word: str) -> str:
-        return read_restored(word, self.restore)
-
-    def allows(self, space: SearchSpace, index: int, candidate: str) -> bool:
-        return self.read(candidate) != self.read(space.original[index])

@@ -48,7 +48,7 @@ class SameMeaning(Constraint):
         return word in protected_words(text)
 
     def allows(self, space: SearchSpace, index: int, candidate: str) -> bool:
-        return is_readable_typo(space.original[index], candidate) or space.is_synonym(index, candidate)
+        return is_readable_typo(space.original[index], candidate, space.slips) or space.is_synonym(index, candidate)
 
     def accepts(self, space: SearchSpace, version: Version) -> bool:
         return keeps_meaning(space.text, edits_for(space.words, version), space.constraint_models)

@@ -19,7 +19,7 @@ PASSAGE_WORDS = 64
 
 def keeps_meaning(text: str, edits: Sequence[Edit], constraint_models: ConstraintModels) -> bool:
     """Whether the text and its edited form entail each other. Typos are corrected first, as a reader would."""
-    read = [edit for edit in edits if not is_typo(edit.before.lower(), edit.after.lower())]
+    read = [edit for edit in edits if not is_typo(edit.before.lower(), edit.after.lower(), slips=2)]
     return all(
         texts_agree(part, apply_edits(part, own), constraint_models) for part, own in _passages(text, read) if own
     )

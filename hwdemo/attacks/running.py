@@ -9,16 +9,16 @@ import numpy as np
 from hwdemo.attacks.attackers import ATTACKERS, Attacker, ProbesTargets
 from hwdemo.attacks.config import AttackConfig
 from hwdemo.attacks.constraints import UsersWords
+from hwdemo.attacks.informed import as_read
 from hwdemo.attacks.meaning import keeps_meaning, measure
 from hwdemo.attacks.recipes import ATTACKS
 from hwdemo.attacks.rules import EDIT_RULES, PAPER
 from hwdemo.attacks.space import SearchSpace
 from hwdemo.attacks.state import AttackState, BudgetSpent
 from hwdemo.attacks.verdict import fresh_draws, judge
-from hwdemo.core import DRAWS, Cancel, ConstraintModels, Edit, Input, Model, Run, Step, Stop, Target
+from hwdemo.core import DRAWS, Cancel, ConstraintModels, Edit, Input, Model, Run, Step, Stop, Target, apply_edits
 from hwdemo.core.draws import Stream, is_wrong, sum_up
 from hwdemo.core.errors import TooLong
-from hwdemo.core.model import Restore, read_restored
 from hwdemo.core.record import Outcome
 from hwdemo.core.threads import Cancelled, interruptible
 
@@ -56,8 +56,9 @@ def run_attack(state: AttackState, label: str | None, cancel: Cancel) -> Run:
         perturbation=measure(space.text, run.edits, space.constraint_models),
         meaning_kept=keeps_meaning(space.text, run.edits, space.constraint_models),
     )
-    if restore := model.restore:
-        state.update(restored=tuple(restore(run.final_text)), undone=_undone(space.text, run.steps, restore))
+    if model.restore:
+        (restored,) = model.restore([Input(run.final_text)])
+        state.update(restored=tuple(restored), undone=_undone(space.text, run.steps, model))
     run = state.snapshot()
     return replace(run, outcome=outcome_of(run, attacker, len(space.targets)))
 
@@ -120,10 +121,10 @@ def _fresh_answers(state: AttackState, text: str, stream: Stream, label: int | N
     return answers
 
 
-def _undone(text: str, steps: Sequence[Step], restore: Restore) -> tuple[Edit, ...]:
-    """The edits that the attack tried and that the model read as the original word."""
+def _undone(text: str, steps: Sequence[Step], model: Model) -> tuple[Edit, ...]:
+    """The edits that the attack tried and that, each on its own, do not change what the model reads."""
     changes = dict.fromkeys(change for step in steps for change in step.changes)
-    tried = (Edit(c.start, c.end, text[c.start : c.end], c.after) for c in changes if c.after)
-    return tuple(
-        e for e in tried if e.after != e.before and read_restored(e.after, restore) == read_restored(e.before, restore)
-    )
+    tried = [Edit(c.start, c.end, text[c.start : c.end], c.after) for c in changes if c.after]
+    versions = [text, *(apply_edits(text, [edit]) for edit in tried)]
+    original, *read = (reading.text.lower() for reading in as_read(model, list(map(Input, versions))))
+    return tuple(edit for edit, own in zip(tried, read, strict=True) if edit.after != edit.before and own == original)

@@ -10,7 +10,7 @@ from typing import Self
 from hwdemo.attacks.context import Context
 from hwdemo.core import ConstraintModels, Input
 from hwdemo.text.thesaurus import Thesaurus
-from hwdemo.text.typos import LONGEST, every_typo, is_typo
+from hwdemo.text.typos import LONGEST, double_typos, every_typo, is_typo
 from hwdemo.text.words import Word, article_for, find_articles
 
 Version = Sequence[str]  # a variant of the text: one lower-case string for each of the original's words
@@ -80,6 +80,7 @@ class SearchSpace:
         self.original = tuple(word.key for word in self.words)
         self.articles = find_articles(self.text, self.words) if rules.articles_agree else []
         self.max_changes = max(2, rules.max_percent * len(self.words) // 100)
+        self.slips = 1  # the most in one typo
         self._offer, self._rules, self._constraints = candidates, rules, constraints + rules.constraints
         # The indices of the words that may change.
         self.targets = tuple(
@@ -90,10 +91,10 @@ class SearchSpace:
         self._checked_swaps: set[tuple[int, str]] = set()  # what the rules' `check_swaps` has passed
         self._lock = Lock()
 
-    def with_candidates(self, candidates: Candidates, constraint: Constraint) -> Self:
-        """A copy for one attacker, with other candidates and one more constraint."""
+    def with_candidates(self, candidates: Candidates, slips: int) -> Self:
+        """A copy for one attacker, with other candidates and its own limit on the slips in a typo."""
         own = copy(self)
-        own._offer, own._constraints, own._candidates = candidates, (*self._constraints, constraint), {}
+        own._offer, own.slips, own._candidates = candidates, slips, {}
         return own
 
     def synonyms(self, index: int) -> list[str]:
@@ -110,10 +111,11 @@ class SearchSpace:
                 self._synonyms.update({i: found.get(i, []) for i in missing})
 
     def typos(self, index: int) -> list[str]:
-        """Every typo of a word that the constraints allow."""
-        word = self.original[index]
-        possible = dict.fromkeys(every_typo(word)) if index in self.targets and len(word) <= LONGEST else ()
-        return [typo for typo in possible if is_typo(word, typo) and self.allows(index, typo)]
+        """Every typo of a word that the constraints allow. Of those with two slips, it is a selection."""
+        if index not in self.targets or len(word := self.original[index]) > LONGEST:
+            return []
+        possible = dict.fromkeys([*every_typo(word), *(double_typos(word) if self.slips > 1 else ())])
+        return [typo for typo in possible if is_typo(word, typo, self.slips) and self.allows(index, typo)]
 
     def candidates(self, index: int) -> list[str]:
         """The attack's replacements for a word that every constraint allows, in lower case."""

@@ -64,7 +64,7 @@ class AttackState:
         return with_word(self.kept, index, word)
 
     def fits(self, version: Version, share: float = 1.0) -> bool:
-        return self.model.can_read(self._to_input(version), share)
+        return self.model.can_read(self.to_input(version), share)
 
     def keep(self, version: Version) -> bool:
         """Make this the attack's text, if the rules accept it. Any words may change, also again or back."""
@@ -85,11 +85,11 @@ class AttackState:
 
     def expect(self, versions: Iterable[Version]) -> None:
         """Announce the next queries, so that they can be batched. A wrong guess costs only time."""
-        self._expected = deque(map(self._to_input, versions))
+        self._expected = deque(map(self.to_input, versions))
 
     def ask(self, versions: Sequence[Version]) -> np.ndarray:
         """One query for each version. Returns probabilities [version, label]."""
-        texts, answers = list(map(self._to_input, versions)), []
+        texts, answers = list(map(self.to_input, versions)), []
         if texts and not self._is_next(texts[0]):
             self._expected = deque(texts)
         for version, text in zip(versions, texts, strict=True):
@@ -180,7 +180,7 @@ class AttackState:
     def _as_shown(self, text: Input) -> Input:
         return Input(text.fill(MASK), text.premise) if self.config.probe == "mask" else text
 
-    def _to_input(self, version: Version) -> Input:
+    def to_input(self, version: Version) -> Input:
         triples = zip(self.words, self.space.original, self.space.with_articles(version), strict=True)
         changed = [(word, new) for word, old, new in triples if new != old]
         hidden = tuple((word.start, word.end) for word, new in changed if new == HIDDEN)

@@ -5,7 +5,7 @@ scripts/fit_synonyms.py fits the weights.
 
 import json
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -16,6 +16,7 @@ from more_itertools import map_reduce
 from hwdemo.attacks.context import Context
 from hwdemo.attacks.open_attack_import import STOP_WORDS
 from hwdemo.core import ConstraintModels
+from hwdemo.core.memo import Memo
 from hwdemo.text.grammar import Tag, inflect, lemmas, readings
 from hwdemo.text.lexicon import Close, close_words, is_offensive
 from hwdemo.text.protected import NEGATIONS
@@ -29,6 +30,7 @@ OWN_GUESSES = 20  # and among this many, unless WordNet has it too
 PRAISE = "good excellent pleasant wonderful admirable happy love success beautiful valuable strong clever"
 BLAME = "bad awful unpleasant terrible shameful sad hate failure ugly worthless weak stupid"
 MAX_VALENCE_SHIFT = {"adj": 0.4, "adv": 0.6, "noun": 0.6, "verb": 0.6}  # adjectives carry most of a text's feeling
+_MEMO = Memo(2**14)  # for embeddings and entailment of words alone, which no context changes
 
 
 @dataclass
@@ -126,7 +128,7 @@ def _compare_embeddings(swaps: list[Swap], models: ConstraintModels) -> list[Swa
 def _check_entailment(swaps: list[Swap], models: ConstraintModels) -> list[Swap]:
     """Add how surely the words alone entail each other. A context could hide `awful` becoming `terrific`."""
     pairs = [pair for swap in swaps for pair in ((swap.old, swap.new), (swap.new, swap.old))]
-    probabilities = _remembered(models.entail, pairs).clip(min=1e-6)
+    probabilities = np.array(_MEMO(models.entail, pairs)).clip(min=1e-6)
     for swap, both in zip(swaps, np.log(probabilities).reshape(-1, 2).tolist(), strict=True):
         swap.features["old_entails_new"], swap.features["new_entails_old"] = both
     return swaps
@@ -145,22 +147,7 @@ def _fluent(context: Context, swaps: list[Swap], models: ConstraintModels) -> li
 
 
 def _embed(words: Sequence[str], models: ConstraintModels) -> np.ndarray:
-    return _remembered(models.embed, [f"it is {word}" for word in words])
-
-
-def _remembered[T: Hashable](model: Callable[[list[T]], np.ndarray], inputs: Sequence[T]) -> np.ndarray:
-    """For what does not depend on a context: the model is asked only about inputs that it has not seen lately."""
-    slots = {one: _slot(model, one) for one in inputs}
-    if missing := [one for one, slot in slots.items() if not slot]:
-        for one, output in zip(missing, model(missing), strict=True):
-            slots[one].append(output.copy())
-    return np.array([slots[one][0] for one in inputs])
-
-
-@lru_cache(maxsize=2**14)
-def _slot(*_: Hashable) -> list[np.ndarray]:
-    """A list that is empty at first, and then holds the output."""
-    return []
+    return np.array(_MEMO(models.embed, [f"it is {word}" for word in words]))
 
 
 def _valence(vectors: np.ndarray, models: ConstraintModels) -> np.ndarray:

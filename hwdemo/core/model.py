@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from hwdemo.core.checks import LOCAL_TEXTS
-from hwdemo.core.record import Edit, Settings, apply_edits
+from hwdemo.core.record import Edit, Settings
 
 MASK = "[MASK]"
 
@@ -41,7 +41,7 @@ class Input(NamedTuple):
 
 
 Score = Callable[[Sequence[Input], Sequence[Generator]], np.ndarray]  # -> [input, label]
-Restore = Callable[[str], list[Edit]]  # a text -> the edits with which a model undoes a suspected attack
+Restore = Callable[[Sequence[Input]], list[list[Edit]]]  # for each text, the edits that undo a suspected attack
 
 
 class Gap(NamedTuple):
@@ -103,7 +103,3 @@ class Model(ABC):
         """A data set's row, shortened to what the model reads."""
         limit = LOCAL_TEXTS.characters
         return Input(row.text[:limit], row.premise and row.premise[:limit])
-
-
-def read_restored(text: str, restore: Restore) -> str:
-    return apply_edits(text, restore(text)).lower()

@@ -1,7 +1,7 @@
 """The three pretrained networks behind `ConstraintModels`, with which attacks check their candidates."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,15 +10,18 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from hwdemo.core import MASK, Input
+from hwdemo.core.memo import Memo
 from hwdemo.core.model import Gap
 from hwdemo.models.bert import Bert, Encoder, Network
 from hwdemo.models.card import BASE
-from hwdemo.models.fast.batcher import map_texts
+from hwdemo.models.fast.batcher import Forward, map_texts
 from hwdemo.models.hub import fetch, fetch_tokenizer
 from hwdemo.models.pretrained import load_base
 from hwdemo.models.tokenizer import Batch, Tokenizer
+from hwdemo.text.word_counts import general_frequency
 
 MAX_PAIR_TOKENS = 1536  # DeBERTa's positions are relative, so it has no limit of its own
+_DISTRIBUTIONS = Memo(512)  # the language model's, for a gap; each takes 60 kB
 
 
 class Embedder(Network[Encoder]):
@@ -53,16 +56,36 @@ class LanguageModel(Network[Bert]):
     def guess(self, gaps: Sequence[Gap], count: int) -> list[dict[str, float]]:
         if not gaps:
             return []
-        inputs = [Input(f"{gap.before}{MASK}{gap.after}", gap.hint) for gap in gaps]
-        asked = [(len(self.tokenizer.encode(Input(gap.after))), count) for gap in gaps]
-        best = map_texts(self.forward, inputs, self.tokenizer, asked)[..., :count].tolist()
+        best = self._fill(self.best_guesses, gaps, count)[..., :count].tolist()
         return [{self.tokenizer.token(int(i)): value for value, i in zip(*found, strict=True)} for found in best]
 
-    def forward(self, batch: Batch, asked: list[tuple[int, int]]) -> Tensor:
+    def evidence(self, gaps: Sequence[Gap], words: Sequence[Collection[str]]) -> list[dict[str, float]]:
+        """How many times likelier each word is in its gap than in general English.
+
+        It is 1 for a word of several pieces, about which one mask says nothing.
+        """
+        first, evidence = self.tokenizer.token_id("the") or 0, []
+        for log_p, own in zip(_DISTRIBUTIONS(self._distributions, gaps), words, strict=True):
+            ids = {word: i for word in own if (i := self.tokenizer.token_id(word)) is not None and i >= first}
+            known = {word: math.exp(log_p[i]) / general_frequency(i - first) for word, i in ids.items()}
+            evidence.append(dict.fromkeys(own, 1.0) | known)
+        return evidence
+
+    def _distributions(self, gaps: Sequence[Gap]) -> np.ndarray:
+        return self._fill(self.log_probabilities, gaps).astype(np.float16)
+
+    def _fill(self, forward: Forward, gaps: Sequence[Gap], count: int = 0) -> np.ndarray:
+        inputs = [Input(f"{gap.before}{MASK}{gap.after}", gap.hint) for gap in gaps]
+        asked = [(len(self.tokenizer.encode(Input(gap.after))), count) for gap in gaps]
+        return map_texts(forward, inputs, self.tokenizer, asked)
+
+    def log_probabilities(self, batch: Batch, asked: list[tuple[int, int]]) -> Tensor:
         """`asked` has, for each text, the distance from its gap to its end and the number of guesses wanted."""
-        distances, counts = zip(*asked, strict=True)
-        rows = batch.starts + batch.to_device(np.subtract(batch.lengths, distances))
-        best = self.bert.mlm_logits(batch.input_ids, batch, rows).log_softmax(dim=-1).topk(max(counts))
+        rows = batch.starts + batch.to_device(np.subtract(batch.lengths, [distance for distance, _ in asked]))
+        return self.bert.mlm_logits(batch.input_ids, batch, rows).log_softmax(dim=-1)
+
+    def best_guesses(self, batch: Batch, asked: list[tuple[int, int]]) -> Tensor:
+        best = self.log_probabilities(batch, asked).topk(max(count for _, count in asked))
         return torch.stack([best.values, best.indices.float()], dim=1)
 
 

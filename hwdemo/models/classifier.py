@@ -47,7 +47,7 @@ class Classifier(Model):
 
     def logits(self, inputs: Sequence[Input], rngs: Sequence[Generator]) -> np.ndarray:
         if self.rewrite:
-            inputs = [self.rewrite(text, rng) for text, rng in zip(inputs, rngs, strict=True)]
+            inputs = self.rewrite(inputs, rngs)
         logits = self._cache.get(self._run_network, inputs, rngs)
         if self.noise:
             logits = logits + self.noise * np.array([rng.normal(size=len(self.labels)) for rng in rngs])

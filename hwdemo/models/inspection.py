@@ -51,7 +51,7 @@ def look_inside(classifier: "Classifier", text: Input, rng: Generator) -> Draw:
     own.network, own.rewrite = network, own.rewrite and _recorded(own.rewrite, rewrites)
     probabilities = own([text], [rng])[0]
 
-    tokenizer, read = own.tokenizer, rewrites[0][1] if rewrites else text
+    tokenizer, read = own.tokenizer, rewrites[0][1][0] if rewrites else text
     special = (tokenizer.cls_id, tokenizer.sep_id)
     tokens = [Token(tokenizer.token(i), i in special, tokenizer.token(i)) for i in tokenizer.encode(read)]
     if samples:

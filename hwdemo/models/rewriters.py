@@ -1,17 +1,21 @@
-"""The baselines that replace words before BERT reads them, in training and in prediction."""
+"""What replaces words before BERT reads them, in training and in prediction: two baselines, and restoration."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from numpy.random import Generator
 
 from hwdemo.core import Input, apply_edits
+from hwdemo.core.model import Gap
+from hwdemo.models.card import Replacements
 from hwdemo.text.lexicon import nearest_synonyms
+from hwdemo.text.restoration import Restoration
+from hwdemo.text.word_counts import read_counts
 from hwdemo.text.words import edit_input, edits_for, split_words
 
-Rewrite = Callable[[Input, Generator], Input]
+Rewrite = Callable[[Sequence[Input], Sequence[Generator]], list[Input]]
 
 
 @dataclass(frozen=True)
@@ -21,7 +25,10 @@ class WordByWord:
     replace: Callable[[Sequence[str], Mapping[str, str], Generator], list[str]]  # keeps the number of words
     replacements: Mapping[str, str]
 
-    def __call__(self, source: Input, rng: Generator) -> Input:
+    def __call__(self, sources: Sequence[Input], rngs: Sequence[Generator]) -> list[Input]:
+        return list(map(self._rewrite, sources, rngs))
+
+    def _rewrite(self, source: Input, rng: Generator) -> Input:
         words = [word for part, start in source.visible_with_offsets for word in split_words(part, start)]
         premise_words = split_words(source.premise or "")
         new, count = (
@@ -59,3 +66,15 @@ def substitute_randomly(words: Sequence[str], replacements: Mapping[str, str], r
 
 
 sem, rse = partial(WordByWord, encode_synonyms), partial(WordByWord, substitute_randomly)
+
+
+def restoration(tables: Replacements) -> Restoration:
+    return Restoration(read_counts(tables), _evidence)
+
+
+def _evidence(gaps: Sequence[Gap], words: Sequence[Collection[str]]) -> list[dict[str, float]]:
+    """Restoration shares the attacks' language model. It is imported late, since listing models needs no PyTorch."""
+    from hwdemo.models.auxiliary import LanguageModel
+    from hwdemo.models.loading import constraint_models
+
+    return constraint_models().load(LanguageModel).evidence(gaps, words)

@@ -8,8 +8,8 @@ from typing import Any
 
 from hwdemo.core import Input, InputError, Range, Registry, Settings
 from hwdemo.models.card import Defence, Replacements
-from hwdemo.models.rewriters import Rewrite, cluster_synonyms, rse, sem
-from hwdemo.text.restoration import Restoration, count_words
+from hwdemo.models.rewriters import Rewrite, cluster_synonyms, restoration, rse, sem
+from hwdemo.text.word_counts import count_words
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ HARDENED = ModelSpec(
     "#6B2FB3",
     "ours, not the paper’s",
     "our hardened BERT",
-    rewriter=Restoration,
+    rewriter=restoration,
     build_replacements=count_words,
     adversarial=True,
 )

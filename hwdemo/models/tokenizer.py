@@ -78,6 +78,10 @@ class Tokenizer:
     def token(self, token: int) -> str:
         return self._tokenizer.id_to_token(token) or ""
 
+    def token_id(self, word: str) -> int | None:
+        """None for a word that is not one token."""
+        return self._tokenizer.token_to_id(word)
+
     def truncate(self, row: Input, max_tokens: int = MAX_TOKENS) -> Input:
         """A data set's row, shortened to `max_tokens`. Of a premise and its hypothesis, the longer is cut."""
         while (excess := len(self.encode(row)) - max_tokens) > 0:

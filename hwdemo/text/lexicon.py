@@ -80,6 +80,11 @@ def everyday_words(initial: str) -> tuple[str, ...]:
     return tuple(form for form in forms | GRAMMAR_WORDS if form[0] == initial and len(form) <= 6)
 
 
+def dictionary_words() -> frozenset[str]:
+    """WordNet's common words, without their inflections."""
+    return _word_table()["words"]
+
+
 def is_known_name(word: str) -> bool:
     return word in _word_table()["names"]
 

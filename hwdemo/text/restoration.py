@@ -1,142 +1,142 @@
 """The first stage of our hardened model, which is not in the paper: restore the words that look attacked.
 
-It is a noisy-channel model. A text was written with words of known frequency, and then some were swapped for
-synonyms or mistyped. `Restoration` finds the likeliest original. Nothing in it is random.
+`Readings` says which spans are suspicious, and what each may have been. A language model then reads the words
+around the span, and helps to choose. Nothing in it is random.
 """
 
 import math
-import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
-from typing import Any
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
+import regex
 from numpy.random import Generator
 
-from hwdemo.core import Edit, Input, apply_edits
-from hwdemo.text.lexicon import GRAMMAR_WORDS, every_synonym, is_word
-from hwdemo.text.protected import NEGATIONS
-from hwdemo.text.typos import typo_sources
-from hwdemo.text.words import Word, edit_input, is_plain, match_case, split_words
+from hwdemo.core import MASK, Edit, Input, apply_edits
+from hwdemo.core.model import Gap
+from hwdemo.text.readings import DIVIDERS, Likelihoods, Readings
+from hwdemo.text.word_counts import LONGEST_PHRASE, WordCounts
+from hwdemo.text.words import Word, edit_input, match_case, split_words
 
-# The two odds were chosen on SST-2's validation rows.
-SWAP_ODDS = 2.0  # the odds that a word was swapped, against its being left alone
-TYPO_ODDS = 0.3  # the same for a typo
-GENERAL_WORDS = 300_000  # general English counts as this many words of training text
-RARE_WORD, RARE_PHRASE = 3e-7, 1e-8  # the frequency of a word or phrase that only WordNet knows
-COLLOCATION = 20  # a phrase that WordNet lists is this many times commoner than chance co-occurrence
-MAX_MISTYPED = 2e-3  # caps the frequency of a typo's source; otherwise `firm` would be read as `film`
-LONGEST_PHRASE = 4
-NAME_SHARE, NAME_COUNT = 0.75, 3  # a name is capitalised in at least this share and number of its uses
-LEFT_ALONE = GRAMMAR_WORDS | NEGATIONS  # never swapped in training, and never the source or result of a swap
-BARE_NEGATION = re.compile("(ai|are|ca|could|did|do|does|had|has|have|is|must|need|should|was|were|wo|would)nt")
+CONTEXT_WORDS = 8  # on each side of a gap
+CONTEXT_CHARACTERS = 120  # on each side, at most; it keeps any gap within what the language model reads
+UNSURE = 0.1  # is added to the language model's evidence, so that a misleading context cannot rule a word out
+CERTAIN = 1000  # a reading that is this many times likelier than the next needs no context
 
+_INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
+_JOINER = "\N{COMBINING GRAPHEME JOINER}"  # invisible too, but it does not end a word
 
-def count_words(rows: Iterable[Input], vocabulary: Sequence[str]) -> dict[str, Any]:
-    """Build the tables for `Restoration` from the training rows, the base model's vocabulary and WordNet."""
-    split = [split_words(text) for row in rows for text in (row.premise or "", row.text)]
-    texts, kept = [[word.key for word in words] for words in split], LEFT_ALONE | _names(split)
-    counts = Counter(word for text in texts for word in text)
-    total = counts.total() + GENERAL_WORDS
-    ranked = (word for word in vocabulary if word.isalpha() and word.isascii() and word[1:])
-    written: defaultdict[str, float] = defaultdict(float, {word: count / total for word, count in counts.items()})
-    for rank, word in enumerate(ranked, 10):  # Zipf's law: BERT's vocabulary is sorted by frequency
-        written[word] += GENERAL_WORDS / total * 0.1 / rank
-
-    # swapped[x][s]: how often x would stand in the place of s
-    swapped: defaultdict[str, dict[str, float]] = defaultdict(dict)
-    for source in sorted(written.keys() - LEFT_ALONE):
-        others = [" ".join(word.key for word in split_words(other)) for other in every_synonym(source)]
-        for other in others:
-            if other != source and other not in kept and other.count(" ") < LONGEST_PHRASE:
-                swapped[other][source] = SWAP_ODDS * written[source] / len(others)
-    sizes = range(2, LONGEST_PHRASE + 1)
-    phrases = (" ".join(text[i : i + n]) for text in texts for n in sizes for i in range(len(text) - n + 1))
-    for phrase in filter(swapped.__contains__, phrases):
-        written[phrase] += 1 / total
-    for word in swapped:
-        by_chance = math.prod(written.get(part, 0) for part in word.split())
-        written[word] += RARE_PHRASE + COLLOCATION * by_chance if " " in word else RARE_WORD
-
-    # Go from common words to rare ones. A word's source has then been resolved already, so chains of swaps collapse.
-    swaps: dict[str, str] = {}
-    for word in sorted(swapped, key=lambda word: (-written[word], word)):
-        readings: defaultdict[str, float] = defaultdict(float)
-        for source, frequency in swapped[word].items():
-            if " " in word or written[source] > written[word]:
-                readings[swaps.get(source, source)] += frequency
-        if readings and readings[best := max(readings, key=readings.__getitem__)] > written[word]:
-            swaps[word] = best
-    frequencies = {
-        word: [float(f"{frequency:.2g}") for frequency in (own, own + sum(swapped.get(word, {}).values()))]
-        for word, own in written.items()
-        if " " not in word or word in swaps
-    }
-    return {"frequencies": frequencies, "swaps": swaps, "typo_odds": TYPO_ODDS}
+Spans = Sequence[tuple[int, int]]
+# For each gap and each of its words: how many times likelier the context makes that word.
+Evidence = Callable[[Sequence[Gap], Sequence[Collection[str]]], list[dict[str, float]]]
 
 
-def _names(texts: Sequence[Sequence[Word]]) -> set[str]:
-    """The words that are usually capitalised mid-text. They never count as swaps: `Taiwan` must not become `China`."""
-    inside = [word for words in texts for word in words[1:]]
-    counts, capitals = Counter(word.key for word in inside), Counter(w.key for w in inside if w.text[0].isupper())
-    return {word for word, count in capitals.items() if count >= max(NAME_COUNT, NAME_SHARE * counts[word])}
+class _Segment(NamedTuple):
+    """A word, or a few that may have been one."""
+
+    start: int
+    end: int
+    key: str  # its text in lower case, which is its own reading
+    readings: Likelihoods
+
+    @property
+    def likeliest(self) -> str:
+        return max(self.readings, key=self.readings.__getitem__)
+
+    @property
+    def needs_context(self) -> bool:
+        return len(self.readings) > 1 and (two := sorted(self.readings.values())[-2:])[1] < CERTAIN * two[0]
 
 
 class Restoration:
-    """Finds the edits that turn a text into its likeliest original."""
+    def __init__(self, counts: WordCounts, evidence: Evidence) -> None:
+        self.readings, self.evidence = Readings(counts), evidence
 
-    def __init__(self, tables: Mapping[str, Any]) -> None:
-        # word -> its frequency without and with the swaps that produce it
-        self.frequencies: Mapping[str, Sequence[float]] = tables["frequencies"]
-        self.swaps: Mapping[str, str] = tables["swaps"]  # word or phrase -> the word that it replaced
-        self.typo_odds: float = tables["typo_odds"]
-        self.explain = lru_cache(2**16)(self._explain)
+    def __call__(self, sources: Sequence[Input], rngs: Sequence[Generator] = ()) -> list[Input]:
+        """The inputs as the model reads them. Hidden words stay hidden."""
+        premises = list({source.premise for source in sources if source.premise})
+        found = self.restore([*sources, *map(Input, premises)])
+        read = dict(zip(premises, map(apply_edits, premises, found[len(sources) :]), strict=True))
+        pairs = zip(sources, found, strict=False)
+        return [
+            edit_input(source._replace(premise=source.premise and read[source.premise]), edits)
+            for source, edits in pairs
+        ]
 
-    def __call__(self, source: Input, rng: Generator | None = None) -> Input:
-        """The input as the model reads it. Hidden words stay hidden."""
-        edits = [edit for part, start in source.visible_with_offsets for edit in self.restore(part, start)]
-        premise = source.premise and apply_edits(source.premise, self.restore(source.premise))
-        return edit_input(source._replace(premise=premise), edits)
+    def restore(self, sources: Sequence[Input]) -> list[list[Edit]]:
+        """For each input, the edits that turn its text into the likeliest original."""
+        divided = list(map(self._divide, sources))
+        doubtful = [
+            (_gap(source, segments, i), segment.readings)
+            for source, segments in zip(sources, divided, strict=True)
+            for i, segment in enumerate(segments)
+            if segment.needs_context
+        ]
+        evidence = iter(self.evidence(*zip(*doubtful, strict=True)) if doubtful else ())
 
-    def restore(self, text: str, offset: int = 0) -> list[Edit]:
-        """Viterbi, over the ways to divide the text into words, words split in two, and phrases."""
+        def choose(segment: _Segment) -> str:
+            if not segment.needs_context:
+                return segment.likeliest
+            fit = next(evidence)
+            return max(fit, key=lambda word: segment.readings[word] * (UNSURE + fit[word]))
+
+        return [
+            [_edit(source.text, segment, word) for segment in segments if (word := choose(segment)) != segment.key]
+            for source, segments in zip(sources, divided, strict=True)
+        ]
+
+    def guess(self, text: str) -> str:
+        """The likeliest original with no context, which is quick to find."""
+        return _first_guess(text, self._divide(Input(text)), 0, len(text))
+
+    def _divide(self, source: Input) -> list[_Segment]:
+        return [segment for part, start in source.visible_with_offsets for segment in self._viterbi(part, start)]
+
+    def _viterbi(self, text: str, offset: int) -> list[_Segment]:
+        """The likeliest way to divide a text into segments."""
+        text = text if text.isascii() else _INVISIBLE.sub(_JOINER, text)
         words = split_words(text)
-        keys = [word.key for word in words]
-        # For each prefix: its log-likelihood, and its last segment's start and restored form.
-        best: list[tuple[float, int, str]] = [(0.0, 0, "")]
-        for end in range(1, len(words) + 1):
+        # For each prefix: its log-likelihood, the number of words before its last segment, and that segment's readings.
+        best: list[tuple[float, int, Likelihoods]] = [(0.0, 0, {})]
+        for end, last in enumerate(words, 1):
             options = []
             for start in reversed(range(max(0, end - LONGEST_PHRASE), end)):
-                if start < end - 1 and text[words[start].end : words[start + 1].start] not in (" ", "-"):
+                if (divided := start < end - 1) and text[words[start].end : words[start + 1].start] not in DIVIDERS:
                     break
-                if found := self.explain(" ".join(keys[start:end])):
-                    options.append((best[start][0] + math.log(found[0]), start, found[1]))
+                span = text[words[start].start : last.end]
+                if readings := self.readings.of(span, divided, start > 0 and span[0].isupper()):
+                    options.append((best[start][0] + math.log(max(readings.values())), start, readings))
             best.append(max(options))
-        edits, end = [], len(words)
+        segments, end = [], len(words)
         while end:
-            _, start, reading = best[end]
-            if reading != " ".join(keys[start:end]):
-                first, last = words[start].start, words[end - 1].end
-                edits.append(
-                    Edit(offset + first, offset + last, text[first:last], match_case(reading, text[first:last]))
-                )
+            _, start, readings = best[end]
+            first, last = words[start].start, words[end - 1].end
+            segments.append(_Segment(offset + first, offset + last, Word(0, 0, text[first:last]).key, readings))
             end = start
-        return edits[::-1]
+        return segments[::-1]
 
-    def _explain(self, span: str) -> tuple[float, str] | None:
-        """The likelihood of this span as one segment, and the word that it is restored to."""
-        if BARE_NEGATION.fullmatch(span):  # the nearest word to `wasnt` is `want`, which would lose the negation
-            return MAX_MISTYPED, f"{span[:-1]}'t"
-        parts, known = span.split(), self.frequencies
-        options = [(known[span][1], span)] if span in known else []
-        if len(parts) == 1:
-            # A word that the tables lack is rare, or else a random string of letters.
-            options = options or [(RARE_WORD if is_word(span) else 1e-4 / 26 ** min(len(span), 20), span)]
-        if len(parts) <= 2 and span not in LEFT_ALONE and is_plain(Word(0, 0, "".join(parts))):
-            for word, chance in typo_sources(span, known).items():
-                if word not in LEFT_ALONE or span not in known:
-                    options.append((self.typo_odds * chance * min(known[word][0], MAX_MISTYPED), word))
-        if not options:
-            return None
-        likelihood, word = max(options)
-        return likelihood, self.swaps.get(word, word)
+
+def _edit(text: str, segment: _Segment, word: str) -> Edit:
+    before = text[segment.start : segment.end]
+    return Edit(segment.start, segment.end, before, match_case(word, before))
+
+
+def _first_guess(text: str, segments: Sequence[_Segment], start: int, end: int, hidden: Spans = ()) -> str:
+    """A part of the text, with each of its segments as its likeliest reading, and with hidden words masked."""
+    edits = [_edit(text, segment, word) for segment in segments if (word := segment.likeliest) != segment.key]
+    edits += [Edit(first, last, text[first:last], MASK) for first, last in hidden if start <= first < end]
+    return apply_edits(
+        text[start:end], [replace(edit, start=edit.start - start, end=edit.end - start) for edit in edits]
+    )
+
+
+def _gap(source: Input, segments: Sequence[_Segment], index: int) -> Gap:
+    """The context of a segment. It is the same for every typo of one word, so the language model reads it once."""
+    text, own, first, last = source.text, segments[index], index - CONTEXT_WORDS, index + CONTEXT_WORDS
+    start, end = (
+        segments[first].start if first > 0 else 0,
+        segments[last].end if last + 1 < len(segments) else len(text),
+    )
+    before = _first_guess(text, segments[max(0, first) : index], start, own.start, source.hidden)
+    after = _first_guess(text, segments[index + 1 : last + 1], own.end, end, source.hidden)
+    return Gap(before[-CONTEXT_CHARACTERS:], after[:CONTEXT_CHARACTERS])

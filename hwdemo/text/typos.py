@@ -1,47 +1,43 @@
-"""Typos: which ones stay readable, how to generate them, and which words a typo could have come from."""
+"""Typos: which ones stay readable, and how to generate them."""
 
-from collections import Counter, defaultdict
-from collections.abc import Container, Iterator
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
 from itertools import combinations
-from math import comb
 from string import ascii_lowercase, digits
+from zlib import crc32
 
 from more_itertools import interleave_longest
-from numpy.random import Generator
-from rapidfuzz.distance import OSA
+from numpy.random import Generator, default_rng
+from rapidfuzz.distance import OSA, Levenshtein
 from rapidfuzz.process import extract
 
-from hwdemo.text.lexicon import everyday_words, is_word
+from hwdemo.text.lexicon import dictionary_words, everyday_words, is_word
 from hwdemo.text.protected import NEGATIONS
+from hwdemo.text.spelling import Speller
 
 SHORTEST, SHORT = 4, 5  # in letters: a shorter word gets no typo, and a short one gets fewer
 READABLE_LOOK_ALIKES = {"o": "0", "l": "1", "i": "l", "e": "c", "m": "n", "u": "v"}
 
 LONGEST = 30  # in letters; a longer word is not searched for typos
-_PLACES = {key: (y, x) for y, row in enumerate(("qwertyuiop", "asdfghjkl", "zxcvbnm")) for x, key in enumerate(row)}
 LOOK_ALIKES = {"a": "4", "b": "8", "e": "3c", "g": "69", "i": "1l", "l": "1", "o": "0", "q": "9", "s": "5", "z": "2"}
-# What is typed for each letter: a key beside it, or a character that looks like it.
-NEAR = {
-    key: "".join(other for other, (v, u) in _PLACES.items() if other != key and abs(v - y) <= 1 and abs(u - x) <= 1)
-    + LOOK_ALIKES.get(key, "")
-    for key, (y, x) in _PLACES.items()
-}
-KINDS = 4  # of typos, equally likely: a space, a lost letter, two letters exchanged, a near letter
-UNUSUAL = 0.03  # how likely any other typo is, relative to those
+RANDOM_DOUBLES = 100  # how many of a word's typos with two slips are drawn at random
 
 
-def is_typo(word: str, typo: str) -> bool:
-    """Whether the typo is one edit away, keeps the first letter and is not itself a word. It may insert a space."""
-    if len(word) < SHORTEST or typo[:1] != word[0] or OSA.distance(word, typo) != 1 or typo != typo.strip():
+def is_typo(word: str, typo: str, slips: int = 1) -> bool:
+    """Whether the typo keeps the first letter, is no word, and is one slip away or, in a long word, up to `slips`."""
+    distance = OSA.distance(word, typo)
+    if len(word) < SHORTEST or typo[:1] != word[0] or not 0 < distance <= (slips if len(word) > SHORT else 1):
         return False
     if " " in typo:
-        return typo.replace(" ", "") == word and NEGATIONS.isdisjoint(typo.split())
+        spaced = typo.split() == typo.split(" ") and OSA.distance(word, typo.replace(" ", "")) < distance
+        return spaced and NEGATIONS.isdisjoint(typo.split())
     return not is_word(typo)
 
 
-def is_readable_typo(word: str, typo: str) -> bool:
+def is_readable_typo(word: str, typo: str, slips: int = 1) -> bool:
     """A short word keeps its letters, as in `yaer` and `g0od`. One of five may lose one if no other word is as near."""
-    if not is_typo(word, typo):
+    if not is_typo(word, typo, slips):
         return False
     lost, added = Counter(word) - Counter(typo), Counter(typo) - Counter(word)
     if len(word) > SHORT or not lost or any(key.isdigit() and key in LOOK_ALIKES.get(min(lost), "") for key in added):
@@ -63,18 +59,11 @@ def usual_typos(word: str) -> Iterator[str]:
     return (typo for typo in dict.fromkeys(typos) if is_typo(word, typo))
 
 
-def _exchange(word: str, i: int, j: int) -> str:
-    return word[:i] + word[j] + word[i + 1 : j] + word[i] + word[j + 1 :]
-
-
-def random_typo(word: str, rng: Generator) -> str:
-    """A typo of a random kind. The word must have at least three letters."""
-    i, j = sorted(rng.integers(1, len(word) - 1, size=2))
-    anywhere = int(rng.integers(len(word)))
-    near = NEAR.get(word[anywhere], word[anywhere])
-    replaced = word[:anywhere] + near[rng.integers(len(near))] + word[anywhere + 1 :]
-    typos = (f"{word[:j]} {word[j:]}", word[:i] + word[i + 1 :], _exchange(word, i, j) if i < j else replaced, replaced)
-    return typos[rng.integers(KINDS)]
+def _simple_typos(word: str) -> Iterator[str]:
+    """The typos that bring in no new letter: one is lost, two are exchanged, or a space comes between them."""
+    yield from (word[:i] + word[i + 1 :] for i in range(len(word)))
+    yield from (word[:i] + word[i + 1] + word[i] + word[i + 2 :] for i in range(len(word) - 1))
+    yield from (f"{word[:i]} {word[i:]}" for i in range(1, len(word)))
 
 
 def every_typo(word: str) -> Iterator[str]:
@@ -83,31 +72,36 @@ def every_typo(word: str) -> Iterator[str]:
         yield word[:i] + word[i + 1 :]
         yield from (word[:i] + key + word[i + 1 :] for key in ascii_lowercase + digits)
         yield from (word[: i + 1] + key + word[i + 1 :] for key in ascii_lowercase + " ")
-    yield from (_exchange(word, i, i + 1) for i in range(len(word) - 1))
+    yield from (word[:i] + word[i + 1] + word[i] + word[i + 2 :] for i in range(len(word) - 1))
 
 
-def typo_sources(typed: str, words: Container[str]) -> dict[str, float]:
-    """Each of `words` that is one typo from `typed`, with the chance that a typo in it gives `typed`."""
-    found: defaultdict[str, float] = defaultdict(float)
-    for word, chance in _sources(typed) if len(typed) <= LONGEST else ():
-        if word in words and word != typed and len(word) > 2:
-            found[word] += chance / KINDS
-    return found
+def random_typo(word: str, rng: Generator) -> str:
+    """One slip anywhere in the word. Half of them bring in no new letter."""
+    if rng.random() < 0.5:
+        return (typos := list(_simple_typos(word)))[rng.integers(len(typos))]
+    place, key, replaced = rng.integers([len(word), len(ascii_lowercase), 2])
+    return word[:place] + ascii_lowercase[key] + word[place + replaced :]
 
 
-def _sources(typed: str) -> Iterator[tuple[str, float]]:
-    n = len(typed)
-    if " " in typed:
-        yield typed.replace(" ", ""), 1 / n
+def double_typos(word: str) -> Iterator[str]:
+    """Of the many texts that are two slips from a long word, those likeliest to be misread, and a random few."""
+    if len(word) <= SHORT:
         return
-    for i in range(n + 1):
-        yield from ((typed[:i] + key + typed[i:], (1 if 0 < i < n else UNUSUAL) / n) for key in ascii_lowercase)
-    for i, j in combinations(range(n), 2):
-        if i > 0 and j < n - 1:
-            yield _exchange(typed, i, j), 1 / comb(n - 2, 2)
-        elif j == i + 1:
-            yield _exchange(typed, i, j), UNUSUAL / n
-    for i, seen in enumerate(typed):
-        yield typed[:i] + typed[i + 1 :], (1 if i and typed[i - 1] == seen else UNUSUAL) / n
-        for key, near in NEAR.items():
-            yield typed[:i] + key + typed[i + 1 :], (1 if seen in near else UNUSUAL) / len(near) / n
+    rng = default_rng(crc32(word.encode()))
+    for other in _dictionary().near(word, 3):  # go two slips towards another word
+        steps = Levenshtein.editops(word, other).as_list()
+        for pair in combinations(steps, 2):
+            letters = [*word, ""]
+            for kind, place, source in reversed(pair):
+                new = "" if kind == "delete" else other[source]
+                letters[place] = new + letters[place] if kind == "insert" else new
+            yield (typo := "".join(letters))
+            if typo == other:  # that is a word, and so no typo; stop one slip short of it
+                yield from (other[:i] + "x" + other[i + 1 :] for _, _, i in pair)
+    yield from (second for first in _simple_typos(word) for second in _simple_typos(first))
+    yield from (random_typo(random_typo(word, rng), rng) for _ in range(RANDOM_DOUBLES))
+
+
+@cache
+def _dictionary() -> Speller:
+    return Speller(dictionary_words())

@@ -21,6 +21,7 @@ from hwdemo.models import MODELS, Card, checkpoint
 from hwdemo.models.bert import Bert
 from hwdemo.models.fast.machine import Precision, best_device, choose_precision, has_bfloat16, limit_threads
 from hwdemo.models.fast.precision import freeze_in_int8
+from hwdemo.training.guessed_synonyms import guess_synonyms
 from hwdemo.training.objectives import AdversarialObjective, Objective
 from hwdemo.training.progress import read_progress, require_room, resumable, write_progress
 
@@ -132,9 +133,9 @@ def fit(
         accelerator.print(f"Resuming after step {done:,} of {len(plan):,}")
     for name in weights.keys() & trained.keys():
         trained[name].data.copy_(weights[name])
-    objective = accelerator.prepare(
-        (AdversarialObjective if MODELS[card.model].adversarial else Objective)(model)
-    ).train()
+    adversarial = MODELS[card.model].adversarial
+    objective = AdversarialObjective(model, guess_synonyms(texts)) if adversarial else Objective(model)
+    objective = accelerator.prepare(objective).train()
 
     saved_at = time.monotonic()
     bar = tqdm(range(done, len(plan)), initial=done, total=len(plan), unit="step", desc=card.model, disable=process > 0)

@@ -1,7 +1,7 @@
 """From a training step's rows to its loss: the network's own, or the adversarial one of our hardened model."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate, groupby
 
@@ -15,14 +15,15 @@ from hwdemo.core import Edit, Input, apply_edits
 from hwdemo.models.defence import DefendedBert
 from hwdemo.models.tokenizer import Batch
 from hwdemo.text.lexicon import every_synonym, similar_words
-from hwdemo.text.restoration import LEFT_ALONE, Restoration
-from hwdemo.text.typos import random_typo
+from hwdemo.text.restoration import Restoration
+from hwdemo.text.typos import SHORT, random_typo
+from hwdemo.text.word_counts import LEFT_ALONE
 from hwdemo.text.words import Word, is_plain, split_words
 
 CLEAN_WEIGHT = 0.4
 EDITED_SHARE = (0.15, 0.7)  # the range of the share of editable words to change, drawn for each text
-CANDIDATES = 12  # synonyms compared for each word
-SIMILAR, TYPOS = 2, 3  # further candidates for each word: words of similar sense, and typos
+CANDIDATES = 12  # WordNet's synonyms that are compared for each word
+GUESSED, SIMILAR = 4, 3  # further candidates: the language model's synonyms, and words of similar sense
 
 
 class Objective(nn.Module):
@@ -33,7 +34,7 @@ class Objective(nn.Module):
         self.network, self.tokenizer, self.rewrite = network, network.tokenizer, network.rewrite
 
     def batch(self, texts: Sequence[Input], rng: Generator) -> Batch:
-        read = [self.rewrite(text, rng) for text in texts] if self.rewrite else texts
+        read = self.rewrite(texts, [rng] * len(texts)) if self.rewrite else texts
         return self.tokenizer.batch(list(map(self.tokenizer.encode, read)), self.network.bert.words.weight.device)
 
     def forward(self, texts: Sequence[Input], labels: np.ndarray, rng: Generator) -> Tensor:
@@ -46,9 +47,10 @@ class AdversarialObjective(Objective):
 
     rewrite: Restoration
 
-    def __init__(self, network: DefendedBert) -> None:
+    def __init__(self, network: DefendedBert, guessed: Mapping[str, Sequence[str]]) -> None:
+        """`guessed` has the language model's synonyms for each word."""
         super().__init__(network)
-        self.read = lru_cache(2**18)(self._read)
+        self.guessed, self.read = guessed, lru_cache(2**18)(self._read)
 
     def forward(self, texts: Sequence[Input], labels: np.ndarray, rng: Generator) -> Tensor:
         bert, batch = self.network.bert, self.batch(texts, rng)
@@ -83,7 +85,7 @@ class AdversarialObjective(Objective):
     def _gains(self, text: Input, batch: Batch, grad: Tensor, rng: Generator) -> dict[Edit, float]:
         """Each candidate edit's first-order gain in loss: the change in mean embedding, dotted with the gradient."""
         embeddings = self.network.bert.words.weight
-        restored, premise = self.rewrite.restore(text.text), self.rewrite(text).premise
+        (restored,), premise = self.rewrite.restore([text]), self.rewrite([text])[0].premise
         edits, gains = [], []
         for word in split_words(text.text):
             if others := self._candidates(word, rng):
@@ -97,19 +99,20 @@ class AdversarialObjective(Objective):
         return dict(zip(edits, torch.cat(gains).tolist(), strict=True)) if edits else {}
 
     def _candidates(self, word: Word, rng: Generator) -> list[str]:
-        """A random few of the edits that restoration does not undo."""
+        """A random few of the edits that restoration would miss without their context."""
         if word.key in LEFT_ALONE or not is_plain(word) or len(word.key) < 3:
             return []
-        typos = [random_typo(word.key, rng) for _ in range(TYPOS)]
+        typo = random_typo(word.key, rng)
         found = []
         for others, limit in (
             (every_synonym(word.key), CANDIDATES),
             (similar_words(word.key), SIMILAR),
-            (typos, TYPOS),
+            (self.guessed.get(word.key, ()), GUESSED),
+            ([random_typo(typo, rng) if len(word.key) > SHORT else typo], 1),
         ):
             surviving = [other for other in others if self.read(other) != self.read(word.key)]
             found += [surviving[i] for i in rng.permutation(len(surviving))[:limit]]
         return found
 
     def _read(self, words: str) -> tuple[int, ...]:
-        return tuple(self.tokenizer.encode(self.rewrite(Input(words)))[1:-1])
+        return tuple(self.tokenizer.encode(Input(self.rewrite.guess(words)))[1:-1])

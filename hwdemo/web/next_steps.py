@@ -3,7 +3,8 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from hwdemo.attacks import ATTACKERS, ATTACKS
-from hwdemo.attacks.attackers import Averaging, Informed
+from hwdemo.attacks.attackers import Averaging
+from hwdemo.attacks.informed import Informed
 from hwdemo.attacks.rules import MEANING, PAPER
 from hwdemo.core import Record
 from hwdemo.core.checks import MAX_COLUMNS
