@@ -7,7 +7,7 @@ import math
 import re
 from functools import cached_property, lru_cache
 
-from hwdemo.text.lexicon import dictionary_words, is_word
+from hwdemo.text.lexicon import dictionary_words, is_common_word, is_word
 from hwdemo.text.spelling import DIGITS_AS_LETTERS, Speller, latin_letters
 from hwdemo.text.typos import LONGEST
 from hwdemo.text.word_counts import COLLOCATION, LEFT_ALONE, RARE_WORD, WordCounts
@@ -25,7 +25,8 @@ DERIVED_WORD = 3e-8  # the frequency of such a word if it is a known one with an
 AFFIXES = re.compile("^(un|re|non|over|under)"), re.compile("(ly|ness|less|ish|able)$")
 NAME = 300  # how much likelier such a word is with a capital
 UNCOMMON = 1e-5  # a word that is rarer than this may be a piece of a mistyped one
-SWAP_WEIGHT = 0.05  # scales the odds of a swap
+SWAP_DOUBT = 5  # a word is taken for a possible swap only at these odds, so that few words of a clean text are
+SWAP_WEIGHT = 0.2  # scales those odds, for the choice among the readings
 DOUBT = 0.3  # a span is suspicious if another reading has these odds against the span as it stands
 BARE_NEGATION = re.compile("(ai|are|ca|could|did|do|does|had|has|have|is|must|need|should|was|were|wo|would)nt")
 DIVIDERS = frozenset(" -.*@$!|")  # what may stand between the pieces of one word
@@ -54,7 +55,7 @@ class Readings:
         own = math.prod(self._frequency(part, capital) for part in parts) * (COLLOCATION if divided else 1)
         phrase = " ".join(parts)
         own = self.frequencies.get(phrase, own) if divided else own
-        others = {source: SWAP_WEIGHT * often for source, often in self.sources.get(phrase, {}).items()}
+        others = {} if capital and not is_common_word(phrase) else self._swapped(phrase, own)
         if len(span) <= LONGEST and len(parts) <= len(SLIP_ODDS) and span not in LEFT_ALONE:
             others |= (self._rejoined if divided else self._mistyped)(span, latin_letters(text), own)
         others.pop(span, None)
@@ -69,6 +70,11 @@ class Readings:
         derived = any(len(stem) > 3 and stem != word and is_word(stem) for stem in stems)
         new = DERIVED_WORD if derived else NEW_WORD * NEW_LETTER ** min(len(word), LONGEST)
         return self.frequencies.get(word, 0) * (1 if capital else UNLISTED) + new * (NAME if capital else 1)
+
+    def _swapped(self, phrase: str, own: float) -> Likelihoods:
+        sources = self.sources.get(phrase, {})
+        doubtful = max(sources.values(), default=0) >= SWAP_DOUBT * own
+        return {source: SWAP_WEIGHT * often for source, often in sources.items()} if doubtful else {}
 
     def _mistyped(self, span: str, typed: str, own: float) -> Likelihoods:
         """The words, and the pairs of words run together, that a word is a typo of. `typed` has no look-alikes."""

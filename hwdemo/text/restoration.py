@@ -18,7 +18,7 @@ from hwdemo.text.readings import DIVIDERS, Likelihoods, Readings
 from hwdemo.text.word_counts import LONGEST_PHRASE, WordCounts
 from hwdemo.text.words import Word, edit_input, match_case, split_words
 
-CONTEXT_WORDS = 8  # on each side of a gap
+CONTEXT_WORDS = 5  # on each side of a gap
 CONTEXT_CHARACTERS = 120  # on each side, at most; it keeps any gap within what the language model reads
 UNSURE = 0.1  # is added to the language model's evidence, so that a misleading context cannot rule a word out
 CERTAIN = 1000  # a reading that is this many times likelier than the next needs no context
