@@ -16,8 +16,8 @@ from hwdemo.text.lexicon import is_common_word
 from hwdemo.text.word_counts import LEFT_ALONE
 from hwdemo.text.words import split_words
 
-WORDS = 1500  # this many of the commonest words get synonyms
-SCORER = replace(FITTED, threshold=FITTED.threshold - 1)  # more lenient than our attacks, since others' are too
+WORDS = 800  # this many of the commonest words get synonyms
+SCORER = replace(FITTED, threshold=FITTED.threshold - 0.5)  # more lenient than our attacks, since others' are too
 
 
 def guess_synonyms(rows: Sequence[Input]) -> dict[str, list[str]]:
