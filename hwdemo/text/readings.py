@@ -6,6 +6,7 @@ The odds were chosen on SST-2's validation rows.
 import math
 import re
 from functools import cached_property, lru_cache
+from operator import itemgetter
 
 from hwdemo.text.lexicon import dictionary_words, is_common_word, is_word
 from hwdemo.text.spelling import DIGITS_AS_LETTERS, Speller, latin_letters
@@ -25,10 +26,11 @@ DERIVED_WORD = 3e-8  # the frequency of such a word if it is a known one with an
 AFFIXES = re.compile("^(un|re|non|over|under)"), re.compile("(ly|ness|less|ish|able)$")
 NAME = 300  # how much likelier such a word is with a capital
 UNCOMMON = 1e-5  # a word that is rarer than this may be a piece of a mistyped one
-SWAP_DOUBT = 6  # a word is taken for a possible swap only at these odds, so that few words of a clean text are
+SWAP_DOUBT = 6  # the least odds at which a word may be a swap; lower ones would change and slow down clean texts
 SWAP_WEIGHT = 0.1  # scales those odds, for the choice among the readings
 DOUBT = 0.3  # a span is suspicious if another reading has these odds against the span as it stands
 BARE_NEGATION = re.compile("(ai|are|ca|could|did|do|does|had|has|have|is|must|need|should|was|were|wo|would)nt")
+_NUMBER = re.compile(r"\d[\d.,:]*[a-z]{0,2}")  # also with an ending or a unit: `2nd` is no typo of `and`
 DIVIDERS = frozenset(" -.*@$!|")  # what may stand between the pieces of one word
 _DIVIDER = re.compile(f"[{re.escape(''.join(DIVIDERS))}]")
 
@@ -55,13 +57,23 @@ class Readings:
         own = math.prod(self._frequency(part, capital) for part in parts) * (COLLOCATION if divided else 1)
         phrase = " ".join(parts)
         own = self.frequencies.get(phrase, own) if divided else own
-        others = {} if capital and not is_common_word(phrase) else self._swapped(phrase, own)
-        if len(span) <= LONGEST and len(parts) <= len(SLIP_ODDS) and span not in LEFT_ALONE:
-            others |= (self._rejoined if divided else self._mistyped)(span, latin_letters(text), own)
+        others = self._swapped(phrase, own, capital)
+        if len(span) <= LONGEST and span not in LEFT_ALONE and not any(map(_NUMBER.fullmatch, parts)):
+            others |= (
+                self._rejoined(latin_letters(text), own) if divided else self._mistyped(span, latin_letters(text), own)
+            )
         others.pop(span, None)
-        if max(others.values(), default=0) >= DOUBT * own:
-            return {span: own} | others
-        return {} if divided else {span: own}
+        stands = {span: own} | (self._apart(parts, capital) if divided and others else {})
+        if max(others.values(), default=0) >= DOUBT * max(stands.values()):
+            return stands | others
+        return {} if divided else stands
+
+    def _apart(self, parts: list[str], capital: bool) -> Likelihoods:
+        """The reading in which each word is restored on its own, if that changes any."""
+        words, often = zip(
+            *(max(self.of(part, False, capital).items(), key=itemgetter(1)) for part in parts), strict=True
+        )
+        return {} if list(words) == parts else {" ".join(words): COLLOCATION * math.prod(often)}
 
     def _find_frequency(self, word: str, capital: bool) -> float:
         if word in LEFT_ALONE or is_word(word) or not is_plain(Word(0, 0, latin_letters(word))):
@@ -71,10 +83,12 @@ class Readings:
         new = DERIVED_WORD if derived else NEW_WORD * NEW_LETTER ** min(len(word), LONGEST)
         return self.frequencies.get(word, 0) * (1 if capital else UNLISTED) + new * (NAME if capital else 1)
 
-    def _swapped(self, phrase: str, own: float) -> Likelihoods:
+    def _swapped(self, phrase: str, own: float, capital: bool) -> Likelihoods:
+        """The synonyms that a word or phrase may stand for. A name stands for none."""
         sources = self.sources.get(phrase, {})
-        doubtful = max(sources.values(), default=0) >= SWAP_DOUBT * own
-        return {source: SWAP_WEIGHT * often for source, often in sources.items()} if doubtful else {}
+        if max(sources.values(), default=0) < SWAP_DOUBT * own or (capital and not is_common_word(phrase)):
+            return {}
+        return {source: SWAP_WEIGHT * often for source, often in sources.items()}
 
     def _mistyped(self, span: str, typed: str, own: float) -> Likelihoods:
         """The words, and the pairs of words run together, that a word is a typo of. `typed` has no look-alikes."""
@@ -85,11 +99,11 @@ class Readings:
             found = self._weighed(self.speller.near(typed, 1)) if doubtful else {}
             return {word: REAL_WORD * often for word, often in found.items()}
         slips = self.speller.near(typed, 2)
-        if 2 * sum(map(str.isalpha, typed)) >= len(typed) and not typed.isalpha():
+        if not typed.isalpha():
             slips |= self.speller.near(typed.translate(DIGITS_AS_LETTERS), 0)
         return self._weighed(slips) | self._run_together(typed)
 
-    def _rejoined(self, span: str, typed: str, own: float) -> Likelihoods:
+    def _rejoined(self, typed: str, own: float) -> Likelihoods:
         """The words that several are the pieces of. Each divider is a slip."""
         parts = _DIVIDER.split(typed)
         joined, found = "".join(parts), {}
@@ -98,7 +112,7 @@ class Readings:
             found[joined] = odds ** (len(parts) - 1) * self.frequencies.get(joined, RARE_WORD)
         # A search is slow, and pieces that are ordinary words have seldom had a second slip.
         searched = len(parts) == 2 and (" " not in typed or not all(map(self._is_ordinary, parts)))
-        if searched and SLIP_ODDS[1] * MAX_MISTYPED >= DOUBT * own and any(map(str.isalpha, parts)):
+        if searched and SLIP_ODDS[1] * MAX_MISTYPED >= DOUBT * own:
             return self._weighed(self.speller.near(typed, 2)) | found
         return found
 

@@ -125,18 +125,15 @@ def _first_guess(text: str, segments: Sequence[_Segment], start: int, end: int, 
     """A part of the text, with each of its segments as its likeliest reading, and with hidden words masked."""
     edits = [_edit(text, segment, word) for segment in segments if (word := segment.likeliest) != segment.key]
     edits += [Edit(first, last, text[first:last], MASK) for first, last in hidden if start <= first < end]
-    return apply_edits(
-        text[start:end], [replace(edit, start=edit.start - start, end=edit.end - start) for edit in edits]
-    )
+    shifted = [replace(edit, start=edit.start - start, end=edit.end - start) for edit in edits]
+    return apply_edits(text[start:end], shifted)
 
 
 def _gap(source: Input, segments: Sequence[_Segment], index: int) -> Gap:
     """The context of a segment. It is the same for every typo of one word, so the language model reads it once."""
     text, own, first, last = source.text, segments[index], index - CONTEXT_WORDS, index + CONTEXT_WORDS
-    start, end = (
-        segments[first].start if first > 0 else 0,
-        segments[last].end if last + 1 < len(segments) else len(text),
-    )
+    start = segments[first].start if first > 0 else 0
+    end = segments[last].end if last + 1 < len(segments) else len(text)
     before = _first_guess(text, segments[max(0, first) : index], start, own.start, source.hidden)
     after = _first_guess(text, segments[index + 1 : last + 1], own.end, end, source.hidden)
     return Gap(before[-CONTEXT_CHARACTERS:], after[:CONTEXT_CHARACTERS])
