@@ -66,7 +66,7 @@ def main(data: Path | None, parts: list[str], interface: str, beside: Path | Non
     if "queries" in parts:
         figures += queries.speed(engines, orig, texts)
     if "hardened" in parts:
-        figures += queries.hardened_cost(hardened, defended, texts)
+        figures += queries.hardened_cost(hardened, orig, texts)
     if "outside" in parts:
         figures += queries.outside(texts)
     if "matmuls" in parts and orig.network.precision == "int8":

@@ -19,7 +19,7 @@ ROOT = Path(__file__).resolve().parents[1]
 OTHER_MODELS = ("as", "reg", "sem", "rse", "hiddencut", "fgm", "mixup")
 FROM_ORIG = ("reg", "as", "reg_as", "hardened")  # at full size; at the shipped size, every other model starts from ORIG
 STEPS = {  # where a shipped checkpoint took less than an epoch
-    "sst2": dict.fromkeys(("reg", "sem", "rse", "hiddencut", "fgm", "mixup"), 300),
+    "sst2": dict.fromkeys(("reg", "sem", "rse", "hiddencut", "fgm", "mixup"), 300) | {"hardened": 400},
     "ag_news": {"orig": 400, "reg_as": 100, "hardened": 350},
     "snli": {"orig": 1100, "reg_as": 700, "hardened": 900},
 }

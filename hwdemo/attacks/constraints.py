@@ -51,4 +51,4 @@ class SameMeaning(Constraint):
         return is_readable_typo(space.original[index], candidate, space.slips) or space.is_synonym(index, candidate)
 
     def accepts(self, space: SearchSpace, version: Version) -> bool:
-        return keeps_meaning(space.text, edits_for(space.words, version), space.constraint_models)
+        return keeps_meaning(space.text, edits_for(space.words, version), space.constraint_models, space.slips)

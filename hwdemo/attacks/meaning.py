@@ -17,9 +17,9 @@ ENTAILMENT = 0.8  # the minimum entailment probability, in each direction
 PASSAGE_WORDS = 64
 
 
-def keeps_meaning(text: str, edits: Sequence[Edit], constraint_models: ConstraintModels) -> bool:
+def keeps_meaning(text: str, edits: Sequence[Edit], constraint_models: ConstraintModels, slips: int = 1) -> bool:
     """Whether the text and its edited form entail each other. Typos are corrected first, as a reader would."""
-    read = [edit for edit in edits if not is_typo(edit.before.lower(), edit.after.lower(), slips=2)]
+    read = [edit for edit in edits if not is_typo(edit.before.lower(), edit.after.lower(), slips)]
     return all(
         texts_agree(part, apply_edits(part, own), constraint_models) for part, own in _passages(text, read) if own
     )

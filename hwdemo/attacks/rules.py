@@ -31,9 +31,8 @@ def _sense_in_context(scorer: Scorer, space: SearchSpace, indices: Sequence[int]
 def _check_swaps(space: SearchSpace, index: int, offered: list[str]) -> list[str]:
     """The candidates that are neither known synonyms nor typos, but pass the check of a user's synonyms."""
     word = space.original[index]
-    others = [
-        new for new in offered if new != word and not (is_typo(word, new, space.slips) or space.is_synonym(index, new))
-    ]
+    changed = (new for new in offered if new != word)
+    others = [new for new in changed if not (is_typo(word, new, space.slips) or space.is_synonym(index, new))]
     return space.context.entailing(index, others, space.constraint_models) if index in space.targets else []
 
 

@@ -54,7 +54,7 @@ def run_attack(state: AttackState, label: str | None, cancel: Cancel) -> Run:
         fooled_draws=wrong,
         draws=len(answers),
         perturbation=measure(space.text, run.edits, space.constraint_models),
-        meaning_kept=keeps_meaning(space.text, run.edits, space.constraint_models),
+        meaning_kept=keeps_meaning(space.text, run.edits, space.constraint_models, state.space.slips),
     )
     if model.restore:
         (restored,) = model.restore([Input(run.final_text)])

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.random import Generator
 
-from hwdemo.core import Input
+from hwdemo.core import Edit, Input
 
 if TYPE_CHECKING:
     from hwdemo.models.classifier import Classifier
@@ -32,6 +32,8 @@ class Draw:
     tokens: tuple[Token, ...]
     regenerated: bool
     rewritten: bool  # the model replaces words before BERT reads them, and `tokens` are those of the new text
+    text: str
+    restored: tuple[Edit, ...] | None  # the words of the text that the hardened model restored
     before: np.ndarray | None  # attention [layer, head, row, column]; None when nothing is shuffled
     after: np.ndarray | None
     probabilities: dict[str, float]
@@ -66,6 +68,8 @@ def look_inside(classifier: "Classifier", text: Input, rng: Generator) -> Draw:
         tokens=tuple(tokens),
         regenerated=bool(samples),
         rewritten=bool(rewrites),
+        text=text.text,
+        restored=tuple(own.restore([text])[0]) if own.restore else None,
         before=_by_head([weights for (_, weights), _ in shuffles]),
         after=_by_head([weights for _, weights in shuffles]),
         probabilities=dict(zip(own.labels, probabilities.tolist(), strict=True)),

@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache
 from operator import itemgetter
 
 from hwdemo.text.lexicon import dictionary_words, is_common_word, is_word
+from hwdemo.text.protected import NEGATIONS
 from hwdemo.text.spelling import DIGITS_AS_LETTERS, Speller, latin_letters
 from hwdemo.text.typos import LONGEST
 from hwdemo.text.word_counts import COLLOCATION, LEFT_ALONE, RARE_WORD, WordCounts
@@ -29,8 +30,11 @@ UNCOMMON = 1e-5  # a word that is rarer than this may be a piece of a mistyped o
 SWAP_DOUBT = 6  # the least odds at which a word may be a swap; lower ones would change and slow down clean texts
 SWAP_WEIGHT = 0.1  # scales those odds, for the choice among the readings
 DOUBT = 0.3  # a span is suspicious if another reading has these odds against the span as it stands
-BARE_NEGATION = re.compile("(ai|are|ca|could|did|do|does|had|has|have|is|must|need|should|was|were|wo|would)nt")
-_NUMBER = re.compile(r"\d[\d.,:]*[a-z]{0,2}")  # also with an ending or a unit: `2nd` is no typo of `and`
+_AUXILIARIES = "ai are ca could did do does had has have is must need sha should was were wo would"
+NOT_FORMS = {f"{verb}nt": f"{verb}n't" for verb in _AUXILIARIES.split()}
+NOT_FORM = 1e-4  # the frequency of each
+_NUMBER = re.compile(r"(?:\d[\d.,:]*|(?:m|b|tr)illion)(\D*)")
+_INITIALS = re.compile(r"\w\.\w")
 DIVIDERS = frozenset(" -.*@$!|")  # what may stand between the pieces of one word
 _DIVIDER = re.compile(f"[{re.escape(''.join(DIVIDERS))}]")
 
@@ -46,34 +50,32 @@ class Readings:
 
     @cached_property
     def speller(self) -> Speller:
-        return Speller({word for word in self.frequencies if word.isalpha()} | dictionary_words())
+        return Speller({word for word in self.frequencies if word.isalpha()} | dictionary_words() | set(NOT_FORMS))
 
-    def _of(self, text: str, divided: bool, capital: bool) -> Likelihoods:
+    def _of(self, text: str, divided: bool) -> Likelihoods:
         """The readings are in lower case. A span of several words has none, unless it is suspicious as one word."""
-        span = Word(0, 0, text).key
-        if BARE_NEGATION.fullmatch(span):  # the nearest word to `wasnt` is `want`, which would lose the negation
-            return {f"{span[:-1]}'t": MAX_MISTYPED}
-        parts = _DIVIDER.split(span) if divided else [span]
+        span, typed = Word(0, 0, text).key, latin_letters(text).replace("’", "'")
+        if typed.replace("'", "") in NOT_FORMS:  # the nearest word to `wasnt` is `want`, which loses the negation
+            return {NOT_FORMS[typed.replace("'", "")]: MAX_MISTYPED}
+        parts, capital = _DIVIDER.split(span) if divided else [span], text != text.lower()
         own = math.prod(self._frequency(part, capital) for part in parts) * (COLLOCATION if divided else 1)
-        phrase = " ".join(parts)
+        phrase, others = " ".join(parts), {}
         own = self.frequencies.get(phrase, own) if divided else own
-        others = self._swapped(phrase, own, capital)
-        if len(span) <= LONGEST and span not in LEFT_ALONE and not any(map(_NUMBER.fullmatch, parts)):
-            others |= (
-                self._rejoined(latin_letters(text), own) if divided else self._mistyped(span, latin_letters(text), own)
-            )
-        others.pop(span, None)
-        stands = {span: own} | (self._apart(parts, capital) if divided and others else {})
+        if len(typed) <= LONGEST and not _must_stay(span, parts):
+            others = self._swapped(phrase, own, capital)
+            others |= self._rejoined(typed, own) if divided else self._mistyped(span, typed, own)
+            others.pop(span, None)
+        stands = {span: own} | (self._apart(text) if divided and others else {})
         if max(others.values(), default=0) >= DOUBT * max(stands.values()):
             return stands | others
         return {} if divided else stands
 
-    def _apart(self, parts: list[str], capital: bool) -> Likelihoods:
+    def _apart(self, text: str) -> Likelihoods:
         """The reading in which each word is restored on its own, if that changes any."""
-        words, often = zip(
-            *(max(self.of(part, False, capital).items(), key=itemgetter(1)) for part in parts), strict=True
-        )
-        return {} if list(words) == parts else {" ".join(words): COLLOCATION * math.prod(often)}
+        parts = _DIVIDER.split(text)
+        best = [max(self.of(part, False).items(), key=itemgetter(1)) for part in parts]
+        words, often = " ".join(word for word, _ in best), math.prod(often for _, often in best)
+        return {} if words == " ".join(parts).lower() else {words: COLLOCATION * often}
 
     def _find_frequency(self, word: str, capital: bool) -> float:
         if word in LEFT_ALONE or is_word(word) or not is_plain(Word(0, 0, latin_letters(word))):
@@ -121,10 +123,13 @@ class Readings:
 
     def _weighed(self, slips: dict[str, int]) -> Likelihoods:
         return {
-            word: SLIP_ODDS[count] * min(self.frequencies.get(word, RARE_WORD), MAX_MISTYPED)
+            NOT_FORMS.get(word, word): SLIP_ODDS[count] * min(self._source_frequency(word), MAX_MISTYPED)
             for word, count in slips.items()
             if len(word) >= SHORTEST_SOURCE[count]
         }
+
+    def _source_frequency(self, word: str) -> float:
+        return NOT_FORM if word in NOT_FORMS else self.frequencies.get(word, RARE_WORD)
 
     def _run_together(self, typed: str) -> Likelihoods:
         pairs = ((typed[:i], typed[i:]) for i in range(1, len(typed) - 1))
@@ -133,3 +138,13 @@ class Readings:
             for pair in pairs
             if all(self.frequencies.get(word, 0) >= UNCOMMON for word in pair)
         }
+
+
+def _must_stay(span: str, parts: list[str]) -> bool:
+    """Whether it is a function word, initials, a negation among words (`no table`) or has a number (`2nd`, `1star`)."""
+    if span in LEFT_ALONE or _INITIALS.fullmatch(span):
+        return True
+    if not NEGATIONS.isdisjoint(parts) and all(part in LEFT_ALONE or is_common_word(part) for part in parts):
+        return True
+    endings = (number[1] for number in map(_NUMBER.fullmatch, parts) if number)
+    return any(len(ending) <= 2 or is_common_word(ending) for ending in endings)

@@ -14,16 +14,19 @@ from numpy.random import Generator
 
 from hwdemo.core import MASK, Edit, Input, apply_edits
 from hwdemo.core.model import Gap
+from hwdemo.text.english import is_latin
 from hwdemo.text.readings import DIVIDERS, Likelihoods, Readings
+from hwdemo.text.spelling import latin_letters
 from hwdemo.text.word_counts import LONGEST_PHRASE, WordCounts
-from hwdemo.text.words import Word, edit_input, match_case, split_words
+from hwdemo.text.words import Word, edit_input, gaps_after, match_case, split_words
 
 CONTEXT_WORDS = 5  # on each side of a gap
 CONTEXT_CHARACTERS = 120  # on each side, at most; it keeps any gap within what the language model reads
 UNSURE = 0.1  # is added to the language model's evidence, so that a misleading context cannot rule a word out
 CERTAIN = 1000  # a reading that is this many times likelier than the next needs no context
 
-_INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
+_SPACE, _HYPHEN = regex.compile(r"\s"), regex.compile("[_\N{HYPHEN}\N{NON-BREAKING HYPHEN}]")
+_INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Cc}]|(?<= ) ")  # with every space after the first
 _JOINER = "\N{COMBINING GRAPHEME JOINER}"  # invisible too, but it does not end a word
 
 Spans = Sequence[tuple[int, int]]
@@ -90,21 +93,23 @@ class Restoration:
         return _first_guess(text, self._divide(Input(text)), 0, len(text))
 
     def _divide(self, source: Input) -> list[_Segment]:
+        if not source.text.isascii() and not is_latin(latin_letters(source.text)):
+            return []
         return [segment for part, start in source.visible_with_offsets for segment in self._viterbi(part, start)]
 
     def _viterbi(self, text: str, offset: int) -> list[_Segment]:
         """The likeliest way to divide a text into segments."""
-        text = text if text.isascii() else _INVISIBLE.sub(_JOINER, text)
+        text = _INVISIBLE.sub(_JOINER, _HYPHEN.sub("-", _SPACE.sub(" ", text)))  # every character keeps its place
         words = split_words(text)
+        joinable = [gap.strip(_JOINER) in DIVIDERS for gap in gaps_after(text, words)]
         # For each prefix: its log-likelihood, the number of words before its last segment, and that segment's readings.
         best: list[tuple[float, int, Likelihoods]] = [(0.0, 0, {})]
         for end, last in enumerate(words, 1):
             options = []
             for start in reversed(range(max(0, end - LONGEST_PHRASE), end)):
-                if (divided := start < end - 1) and text[words[start].end : words[start + 1].start] not in DIVIDERS:
+                if (divided := start < end - 1) and not joinable[start]:
                     break
-                span = text[words[start].start : last.end]
-                if readings := self.readings.of(span, divided, start > 0 and span[0].isupper()):
+                if readings := self.readings.of(text[words[start].start : last.end], divided):
                     options.append((best[start][0] + math.log(max(readings.values())), start, readings))
             best.append(max(options))
         segments, end = [], len(words)
@@ -136,4 +141,4 @@ def _gap(source: Input, segments: Sequence[_Segment], index: int) -> Gap:
     end = segments[last].end if last + 1 < len(segments) else len(text)
     before = _first_guess(text, segments[max(0, first) : index], start, own.start, source.hidden)
     after = _first_guess(text, segments[index + 1 : last + 1], own.end, end, source.hidden)
-    return Gap(before[-CONTEXT_CHARACTERS:], after[:CONTEXT_CHARACTERS])
+    return Gap(before[-CONTEXT_CHARACTERS:], after[:CONTEXT_CHARACTERS].rstrip() or ".")  # else it guesses the stop

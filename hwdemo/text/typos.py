@@ -29,9 +29,10 @@ def is_typo(word: str, typo: str, slips: int = 1) -> bool:
     distance = OSA.distance(word, typo)
     if len(word) < SHORTEST or typo[:1] != word[0] or not 0 < distance <= (slips if len(word) > SHORT else 1):
         return False
+    if typo != typo.strip() or "  " in typo:
+        return False
     if " " in typo:
-        spaced = typo.split() == typo.split(" ") and OSA.distance(word, typo.replace(" ", "")) < distance
-        return spaced and NEGATIONS.isdisjoint(typo.split())
+        return OSA.distance(word, typo.replace(" ", "")) < distance and NEGATIONS.isdisjoint(typo.split())
     return not is_word(typo)
 
 

@@ -5,6 +5,7 @@ from statistics import fmean
 
 from hwdemo.attacks import ATTACKS
 from hwdemo.comparison.diagnostics import MIN_TARGETS, TOP, EditVerdict, RankStability
+from hwdemo.core import Edit
 from hwdemo.core.draws import wilson
 from hwdemo.evaluation.summary import estimate
 from hwdemo.models import model_spec
@@ -40,12 +41,22 @@ def regeneration(draws: Sequence[Draw], model: str, first: int) -> str:
             if p.masked or p.regenerated != p.original
         ]
     table = markup.table(["Query", "What the classifier reads", "Its answer"], tries)
+    title = model_spec(model).title
+    if (restored := draws[0].restored) is not None:
+        return _restoration(title, draws[0].text, restored) + table
     if not draws[0].regenerated:
         instead = " It replaces some words before the classifier reads them." if draws[0].rewritten else ""
-        title = model_spec(model).title
         return f"<p>{title} runs without Mask Regeneration here, so no word is hidden.{instead}</p>{table}"
     best = markup.table(["Query", "Word piece", "Best guesses"], guesses)
     return f"{table}<details><summary>BERT’s best guesses for these pieces</summary>{best}</details>"
+
+
+def _restoration(title: str, text: str, restored: Sequence[Edit]) -> str:
+    how = f"<p>{title} regenerates only the words that look attacked, from their spelling and the words around them. "
+    if not restored:
+        return how + "It restored no word here. Put a typo in your text to see it work.</p>"
+    marks = {(e.start, e.end): f"<del>{escape(e.before)}</del> <ins>{escape(e.after)}</ins>" for e in restored}
+    return f"{how}It restored {wording.count(len(restored), 'word')} here:</p>{marked(text, marks)}"
 
 
 def _token(token: Token) -> str:

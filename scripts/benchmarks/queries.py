@@ -24,6 +24,7 @@ from hwdemo.models.classifier import Classifier
 from hwdemo.models.fast.machine import PRECISION_VARIABLE, Precision
 from hwdemo.models.loading import for_inference
 from hwdemo.models.transformer import Transformer
+from hwdemo.text.words import split_words
 
 GOP_A_TOKEN = 0.17
 BATCHES = (1, 8, 16, 32)
@@ -93,14 +94,19 @@ def speed(engines: dict[str, Score], orig: Classifier, texts: list[str]) -> list
     ]
 
 
-def hardened_cost(hardened: Classifier, defended: Classifier, texts: list[str]) -> list[Figure]:
+def hardened_cost(hardened: Classifier, plain: Classifier, texts: list[str]) -> list[Figure]:
     """Every batch is new to the restoration, which remembers the words that it has seen. The models take turns."""
-    first, *batches = list(chunked(texts, BATCHES[-1]))[: ROUNDS + 1]
-    scores = ours(hardened), ours(defended)
+    first, *batches = chunked(texts, BATCHES[-1])
+    scores = ours(hardened), ours(plain)
     for score in scores:
-        score(first)
-    ratio = median(seconds(scores[0], batch) / seconds(scores[1], batch) for batch in batches)
-    return [(f"a query to the hardened model against one to REG+AS, in batches of {BATCHES[-1]}", f"{ratio:.2f}")]
+        score([f"{text} borng" for text in first])  # the typo loads the language model
+    own, theirs = np.sum([[seconds(score, batch) for score in scores] for batch in batches], axis=0)
+    assert hardened.restore
+    changed = sum(map(len, hardened.restore(list(map(Input, texts))))) / sum(len(split_words(text)) for text in texts)
+    return [
+        (f"a clean text's query to Hardened against one to ORIG, in batches of {BATCHES[-1]}", f"{own / theirs:.2f}"),
+        (f"words in 100 that Hardened changes, in {len(texts)} clean validation rows", f"{100 * changed:.1f}"),
+    ]
 
 
 def outside(texts: list[str]) -> list[Figure]:

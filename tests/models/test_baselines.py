@@ -104,7 +104,7 @@ def test_sem_gives_a_cluster_its_most_frequent_word():
     codes = cluster_synonyms([Input("good good good"), Input("Great great nice")], [])
     assert codes == dict.fromkeys(["fine", "nice", "great", "grand"], "good")
     text = Input("A Grand, fine and nice film", "Great", hidden=((9, 13),))
-    rewritten = sem(codes)(text, None)
+    (rewritten,) = sem(codes)([text], [None])
     assert rewritten == Input("A Good, fine and good film", "Good", hidden=((8, 12),))
 
 
@@ -189,7 +189,7 @@ def test_looking_inside_shows_the_real_draw(tiny, precision):
 def test_looking_inside_a_model_that_replaces_words_shows_the_text_that_it_read(tiny):
     classifier, text = classifier_of(tiny("rse"), "float32"), Input("a good film")
     draw = look_inside(classifier, text, generator(0, "predict", text, 0))
-    read = classifier.rewrite(text, generator(0, "predict", text, 0))
+    (read,) = classifier.rewrite([text], [generator(0, "predict", text, 0)])
     assert read != text and draw.rewritten
     assert [token.original for token in draw.tokens] == list(
         map(classifier.tokenizer.token, classifier.tokenizer.encode(read))
