@@ -1,9 +1,11 @@
 """Train and evaluate the paper's grid, one job after another. Run it again to go on where it stopped."""
 
 import argparse
+import io
 import shlex
 import subprocess
 import sys
+import tarfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,9 +25,12 @@ STEPS = {  # where a shipped checkpoint took less than an epoch
     "ag_news": {"orig": 400, "reg_as": 100, "hardened": 350},
     "snli": {"orig": 1100, "reg_as": 700, "hardened": 900},
 }
+# At the shipped size, Hardened trains on from its weights in release 0.3.0, which are taken from this commit.
+EARLIER_COMMIT, EARLIER = "4f7a25d", Path("runs/0.3.0")
 CLEAN_ROWS = 2000
 ATTACKED_ROWS = {"sst2": 200, "ag_news": 100, "snli": 200}
-MAIN_ROWS = 500  # for ORIG, REG+AS and the hardened model on SST-2
+MAIN_ROWS = 500  # for ORIG and REG+AS on SST-2
+SLIPS_ROWS = 100
 LAB_ROWS = {"textfooler": 200, "textbugger": 100, "pwws": 100}
 
 LAB_ATTACKERS = ("standard", "averaging", "confirming", "transfer", "random_order", "nagging")
@@ -74,13 +79,16 @@ class Grid:
         yield [*job, f"{results}/rechecked"]
 
     def hardened(self) -> Iterator[Job]:
-        """Our own defence: the paper's attacks, also with held-out synonyms."""
+        """Our own defence: the paper's attacks, also with held-out synonyms, and Deep with two slips a word."""
         for task in TASKS:
             yield from self._train(task, "orig")
             yield from self._table_line(task, "hardened")
         rows = ATTACKED_ROWS["sst2"]
         if self.synonyms:
             yield self._evaluate("sst2", ["orig", "hardened"], ["textfooler"], rows, "--synonyms", str(self.synonyms))
+        yield self._evaluate(
+            "sst2", ["hardened"], ["deep"], SLIPS_ROWS, "--attackers", "two_slips", "--edits", "meaning"
+        )
 
     def audit(self) -> Iterator[Job]:
         """Our strongest attacks, on the paper's defence, its control and our own."""
@@ -91,7 +99,7 @@ class Grid:
 
     def _table_line(self, task: str, model: str) -> Iterator[Job]:
         """A model, its clean accuracy, and its accuracy under the paper's attacks."""
-        rows = MAIN_ROWS if task == "sst2" and model not in OTHER_MODELS else ATTACKED_ROWS[task]
+        rows = MAIN_ROWS if task == "sst2" and model in DEFAULT_MODELS else ATTACKED_ROWS[task]
         draws = [] if self.full or task == "sst2" else ["--draws", "1"]
         yield from self._train(task, model)
         for variant in [[], ["--set", "cut=true"]] if model == "hiddencut" else [[]]:
@@ -107,7 +115,10 @@ class Grid:
             elif model in STEPS[task]:
                 job += ["--steps", str(STEPS[task][model])]
             from_orig = model in FROM_ORIG if self.full else model not in ("orig", "noise")
-            yield [*job, "--start-from", str(checkpoints / task / "orig")] if from_orig else job
+            start = checkpoints / task / "orig"
+            if model == "hardened" and not self.full:
+                start = EARLIER / "checkpoints" / task / model
+            yield [*job, "--start-from", str(start)] if from_orig else job
 
     def _evaluate(self, task: str, models: list[str], attacks: list[str], rows: int, *options: str) -> Job:
         folders = [
@@ -122,6 +133,12 @@ class Grid:
 
     def _source(self, task: str) -> list[str]:
         return ["--task", task, *(["--data", str(self.data / task)] if self.data else [])]
+
+
+def unpack_earlier_checkpoints() -> None:
+    archive = subprocess.check_output(["git", "archive", EARLIER_COMMIT, "checkpoints/*/hardened/*"], cwd=ROOT)
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(EARLIER, filter="data")
 
 
 def main() -> int:
@@ -139,7 +156,11 @@ def main() -> int:
         for name, *options in getattr(grid, part)():
             print(shlex.join(["hwdemo", name, *options]), flush=True)
             command = [*shlex.split(args.launcher), str(ROOT / "hwdemo/__main__.py"), name, *options]
-            if not args.list and (status := subprocess.call(command)):
+            if args.list:
+                continue
+            if name == "train" and Path(options[-1]).is_relative_to(EARLIER):
+                unpack_earlier_checkpoints()
+            if status := subprocess.call(command):
                 return status
     return 0
 
