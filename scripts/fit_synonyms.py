@@ -25,7 +25,7 @@ from hwdemo.attacks.running import search_space
 from hwdemo.attacks.synonyms import SCORER, Scorer, find_swaps
 from hwdemo.core import Input
 from hwdemo.core.draws import wilson
-from hwdemo.models.loading import constraint_models
+from hwdemo.models.constraint_models import constraint_models
 from hwdemo.text.grammar import lemmas
 
 OFFERED = 0.85  # synonyms for each target, on average; this sets the threshold

@@ -3,7 +3,7 @@
 from hwdemo.core import Input
 from hwdemo.core.draws import generators
 from hwdemo.models.classifier import Classifier
-from hwdemo.models.loading import for_inference
+from hwdemo.models.inference import for_inference
 
 
 def classifier_of(network, precision, **settings):

@@ -19,7 +19,7 @@ from hwdemo.cli import main
 from hwdemo.core import TASKS
 from hwdemo.models import Catalog
 from hwdemo.models.auxiliary import Embedder
-from hwdemo.models.loading import constraint_models
+from hwdemo.models.constraint_models import constraint_models
 from hwdemo.web import content
 
 EXAMPLES = [text for text, _ in content.EXAMPLES["sst2"]]

@@ -150,7 +150,7 @@ def test_it_is_converted_and_checked_again_only_when_its_files_change(tmp_path, 
     save(tmp_path)
     first = score(hwdemo.from_pretrained(tmp_path), TEXTS)
     with monkeypatch.context() as patches:
-        patches.delattr("hwdemo.models.loading.convert")
+        patches.delattr("hwdemo.models.inference.convert")
         patches.delattr("hwdemo.models.agreement.safe_margin")
         assert (score(hwdemo.from_pretrained(tmp_path), TEXTS) == first).all()
     saved, model = save(tmp_path, seed=1), hwdemo.from_pretrained(tmp_path)

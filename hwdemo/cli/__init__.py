@@ -106,8 +106,8 @@ def _serve(args: Namespace) -> None:
 
 
 def _prepare(args: Namespace) -> None:
+    from hwdemo.models.constraint_models import constraint_models
     from hwdemo.models.fast import cache
-    from hwdemo.models.loading import constraint_models
 
     catalog = Catalog.of(args.checkpoints)
     with cache.pinning() as files:

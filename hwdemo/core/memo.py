@@ -11,7 +11,8 @@ class Memo:
 
     def __init__(self, size: int) -> None:
         # A slot is a list that is empty at first, and then holds the output.
-        self._slot: Callable[..., list[np.ndarray]] = lru_cache(size)(lambda *_: [])
+        self._slot = lru_cache(size)(lambda *_: list[np.ndarray]())
+        self.clear = self._slot.cache_clear
 
     def __call__[T: Hashable](self, model: Callable[[list[T]], np.ndarray], inputs: Sequence[T]) -> list[np.ndarray]:
         """An output for each input. The model is asked only about those that it has not seen lately."""

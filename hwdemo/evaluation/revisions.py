@@ -18,7 +18,8 @@ from hwdemo.evaluation.scoring import attack_row, clean_shares
 from hwdemo.models import MODELS
 from hwdemo.models.baselines import NETWORKS
 from hwdemo.models.classifier import Classifier
-from hwdemo.models.loading import constraint_models, load_classifier
+from hwdemo.models.constraint_models import constraint_models
+from hwdemo.models.loading import load_classifier
 from hwdemo.models.outside import from_function
 from hwdemo.text.lexicon import SYNONYM_TABLE, WORD_TABLE
 

@@ -28,8 +28,8 @@ from hwdemo.evaluation.summary import Result, summarise
 from hwdemo.models import hub
 from hwdemo.models.auxiliary import Embedder, Entailment, LanguageModel
 from hwdemo.models.classifier import Classifier
+from hwdemo.models.constraint_models import constraint_models
 from hwdemo.models.fast.machine import capacity
-from hwdemo.models.loading import constraint_models
 
 Wanted = dict[int, list[Setup]]  # row -> the set-ups that still lack it
 Sources = Mapping[str, Model]  # the models that attackers search on

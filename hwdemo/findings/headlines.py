@@ -39,8 +39,9 @@ def findings(stored: StoredResults) -> dict[str, str]:
             f"the plain one on {robust[PLAIN.name]}, and the one with noise on {robust['noise']}."
         ),
         f"Does restoring words work better? {_answer(restored, otherwise='That is not shown.')}": (
-            "Our hardened BERT, which is not the paper’s, undoes likely swaps and typos from their context, with no randomness. It "
-            f"stays right on {_span(cell.result.accuracy() for cell in hardened)} under the paper’s attacks, and on "
+            "Our hardened BERT, which is not the paper’s, undoes likely swaps and typos from their context, and has no "
+            "randomness. It stays right on "
+            f"{_span(cell.result.accuracy() for cell in hardened)} under the paper’s attacks, and on "
             f"{robust[HARDENED.name]} in the audit, where an attacker also knows how it works."
         ),
     }

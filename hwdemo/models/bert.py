@@ -178,7 +178,7 @@ class Ops:
 
 
 class Network[E: Encoder](nn.Module):
-    """An encoder with its tokenizer. `loading.for_inference` converts one to the machine's precision."""
+    """An encoder with its tokenizer. `inference.for_inference` converts one to the machine's precision."""
 
     uses_mlm_head = False  # whether the language model's head must be converted too
 

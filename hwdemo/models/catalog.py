@@ -145,7 +145,7 @@ class Catalog:
 
     @staticmethod
     def constraint_models() -> ConstraintModels:
-        from hwdemo.models.loading import constraint_models
+        from hwdemo.models.constraint_models import constraint_models
 
         return constraint_models()
 

@@ -75,6 +75,6 @@ def restoration(tables: Replacements) -> Restoration:
 def _evidence(gaps: Sequence[Gap], words: Sequence[Collection[str]]) -> list[dict[str, float]]:
     """Restoration shares the attacks' language model. It is imported late, since listing models needs no PyTorch."""
     from hwdemo.models.auxiliary import LanguageModel
-    from hwdemo.models.loading import constraint_models
+    from hwdemo.models.constraint_models import constraint_models
 
     return constraint_models().load(LanguageModel).evidence(gaps, words)

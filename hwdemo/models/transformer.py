@@ -26,7 +26,7 @@ from hwdemo.models.fast.batcher import map_texts
 from hwdemo.models.fast.cache import cached
 from hwdemo.models.fast.machine import best_device, choose_precision
 from hwdemo.models.head import Cutoff, Head
-from hwdemo.models.loading import for_inference
+from hwdemo.models.inference import for_inference
 from hwdemo.models.outside import OutsideModel
 from hwdemo.models.specs import MODELS
 

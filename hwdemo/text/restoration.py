@@ -115,8 +115,8 @@ class Restoration:
         segments, end = [], len(words)
         while end:
             _, start, readings = best[end]
-            first, last = words[start].start, words[end - 1].end
-            segments.append(_Segment(offset + first, offset + last, Word(0, 0, text[first:last]).key, readings))
+            left, right = words[start].start, words[end - 1].end
+            segments.append(_Segment(offset + left, offset + right, Word(0, 0, text[left:right]).key, readings))
             end = start
         return segments[::-1]
 

@@ -90,7 +90,7 @@ def double_typos(word: str) -> Iterator[str]:
         return
     rng = default_rng(crc32(word.encode()))
     for other in _dictionary().near(word, 3):  # go two slips towards another word
-        steps = Levenshtein.editops(word, other).as_list()
+        steps = [(step.tag, step.src_pos, step.dest_pos) for step in Levenshtein.editops(word, other)]
         for pair in combinations(steps, 2):
             letters = [*word, ""]
             for kind, place, source in reversed(pair):

@@ -15,7 +15,7 @@ from hwdemo.evaluation.summary import percent
 from hwdemo.models import Card, checkpoint
 from hwdemo.models.card import fingerprint
 from hwdemo.models.classifier import Classifier
-from hwdemo.models.loading import for_inference
+from hwdemo.models.inference import for_inference
 
 MAX_ROWS = 2000
 SIMULATED_DRAWS = 500

@@ -10,8 +10,8 @@ from hwdemo.attacks.context import Context
 from hwdemo.attacks.synonyms import FITTED, accepted_synonyms
 from hwdemo.core import Cancel, Input
 from hwdemo.core.threads import as_finished
+from hwdemo.models.constraint_models import constraint_models
 from hwdemo.models.fast.machine import capacity
-from hwdemo.models.loading import constraint_models
 from hwdemo.text.lexicon import is_common_word
 from hwdemo.text.word_counts import LEFT_ALONE
 from hwdemo.text.words import split_words

@@ -22,7 +22,7 @@ from hwdemo.models import DEFENDED, MODELS, PLAIN, Card, Catalog, Defence, check
 from hwdemo.models.card import Replacements
 from hwdemo.models.classifier import Classifier
 from hwdemo.models.hub import fetch_tokenizer
-from hwdemo.models.loading import for_inference
+from hwdemo.models.inference import for_inference
 from hwdemo.models.pretrained import require_finite, supply_heads
 from hwdemo.models.specs import ModelSpec
 from hwdemo.training import progress

@@ -59,7 +59,7 @@ def launch(page: Page, port: int | None = None) -> str:
 
 def _load_first(catalog: Catalog) -> None:
     """Load and warm up the default models, so that the first visitor does not wait."""
-    from hwdemo.models.loading import constraint_models  # imports PyTorch
+    from hwdemo.models.constraint_models import constraint_models  # imports PyTorch
 
     task = catalog.tasks()[0]
     load_models(request := warm_up_request(catalog, task, catalog.default_models(task)))

@@ -117,9 +117,10 @@ def prepare(queue: Queue, catalog: Catalog) -> RunManager:
     import spaces
 
     from hwdemo.models import loading
+    from hwdemo.models.constraint_models import constraint_models
 
     loading.keep_every_model()
-    loading.constraint_models().load_all()
+    constraint_models().load_all()
     for task in catalog.tasks():
         for model in catalog.models(task):
             catalog.load(task, model)

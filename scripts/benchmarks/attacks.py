@@ -29,7 +29,7 @@ from hwdemo.data.splits import Split
 from hwdemo.findings.paper import ATTACKS
 from hwdemo.models import DEFAULT_MODELS
 from hwdemo.models.classifier import Classifier
-from hwdemo.models.loading import constraint_models
+from hwdemo.models.constraint_models import constraint_models
 
 WRAPPED_SENTENCES = 3
 TAIL_SENTENCES = 40
@@ -42,7 +42,7 @@ class Unaided(AttackState):
     score: Score
 
     def ask(self, versions: Sequence[Version]) -> np.ndarray:
-        answers = self.score([self._to_input(version).fill("[UNK]") for version in versions])
+        answers = self.score([self.to_input(version).fill("[UNK]") for version in versions])
         self._steps += map(self._to_step, versions, answers)
         return answers
 
@@ -74,7 +74,7 @@ def _fresh(text: str, attack: str, edits: str) -> float:
 
 def forget() -> None:
     space._known_synonyms.cache_clear()
-    synonyms._slot.cache_clear()
+    synonyms._MEMO.clear()
     meaning.texts_agree.cache_clear()
 
 

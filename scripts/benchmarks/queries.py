@@ -22,7 +22,7 @@ from hwdemo.models import checkpoint
 from hwdemo.models.catalog import SHIPPED
 from hwdemo.models.classifier import Classifier
 from hwdemo.models.fast.machine import PRECISION_VARIABLE, Precision
-from hwdemo.models.loading import for_inference
+from hwdemo.models.inference import for_inference
 from hwdemo.models.transformer import Transformer
 from hwdemo.text.words import split_words
 

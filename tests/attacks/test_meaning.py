@@ -19,7 +19,7 @@ from hwdemo.cli import main
 from hwdemo.comparison import open_record
 from hwdemo.core import Edit
 from hwdemo.models.auxiliary import Entailment
-from hwdemo.models.loading import constraint_models
+from hwdemo.models.constraint_models import constraint_models
 from hwdemo.text.typos import is_readable_typo
 from hwdemo.text.words import split_words
 from hwdemo.views import exports, panels, wording

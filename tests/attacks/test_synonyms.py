@@ -13,8 +13,8 @@ from hwdemo.attacks import ATTACKS
 from hwdemo.attacks.context import Context
 from hwdemo.attacks.synonyms import FITTED, find_swaps
 from hwdemo.models.auxiliary import Entailment
+from hwdemo.models.constraint_models import constraint_models
 from hwdemo.models.fast.machine import choose_precision
-from hwdemo.models.loading import constraint_models
 
 REVIEW = "An outstanding thriller, with a clever ending and a hero who is hard to forget."
 

@@ -20,6 +20,7 @@ from hwdemo.core import Input
 from hwdemo.models import hub, loading
 from hwdemo.models.baselines import NETWORKS
 from hwdemo.models.classifier import Classifier
+from hwdemo.models.constraint_models import _auxiliary, constraint_models
 from hwdemo.models.fast import cache, machine, serialization
 from hwdemo.models.fast.precision import convert
 
@@ -62,8 +63,8 @@ def test_every_network_can_be_stored_in_every_precision(tiny, tmp_path, name, pr
 
 
 def test_the_attackers_models_come_back_from_the_cache():
-    loading.constraint_models().load_all()
-    for kind, precision in loading._auxiliary:
+    constraint_models().load_all()
+    for kind, precision in _auxiliary:
         sources = kind.__name__, precision, hub.stamp(kind.source)
         assert type(cache.cached(sources, lambda: None)) is kind
 
@@ -137,7 +138,7 @@ def checkpoints(tiny_checkpoints, tmp_path):
 def test_what_prepare_calls_ready_stays_in_a_cache_that_is_too_small(
     checkpoints, folder, converted, monkeypatch, capsys
 ):
-    loading.constraint_models().load_all()
+    constraint_models().load_all()
     monkeypatch.setattr(cache, "MAX_BYTES", 1)
     assert main(["prepare", "--checkpoints", str(checkpoints)]) == 0 and "Ready." in capsys.readouterr().out
     prepared = set(folder.glob("*.pt"))
@@ -173,7 +174,7 @@ def test_a_download_holds_up_no_other_model(checkpoints, monkeypatch):
 
 def test_a_race_of_more_models_than_are_kept_loads_each_once(checkpoints, monkeypatch):
     ready, loads = loading.for_inference, []
-    loading.constraint_models().load_all()
+    constraint_models().load_all()
     monkeypatch.setattr(loading, "for_inference", lambda *args: loads.append(1) or ready(*args))
     models = [path.name for path in Path(checkpoints).glob("*/[!.]*")]
     for _ in range(3):
