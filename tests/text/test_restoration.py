@@ -30,7 +30,6 @@ def no_evidence(gaps, words):
 
 @pytest.fixture(scope="module")
 def tables():
-    return json.loads(Path("/tmp/w/codes.json").read_bytes())  # TEMP
     return json.loads((Catalog().find(TASKS["sst2"], "hardened") / REPLACEMENTS).read_bytes())
 
 
