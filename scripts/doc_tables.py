@@ -8,6 +8,7 @@ from functools import partial
 from more_itertools import map_reduce
 
 from hwdemo.attacks import EDIT_RULES
+from hwdemo.attacks.searching import QUERIES
 from hwdemo.core import TASKS, Task
 from hwdemo.evaluation.results import CLEAN
 from hwdemo.evaluation.summary import RULES, accuracy
@@ -41,9 +42,10 @@ def _accuracy(cell: Cell | None) -> str:
 def _headline(stored: StoredResults) -> str:
     def row(task: str, title: str) -> list[str]:
         mark = " (ours)" if title == HARDENED.title else ""
-        clean, *attacked = (stored.lineup(task, attack)[title] for attack in COLUMNS)
-        rows = {row for cell in attacked for row in cell.row_results}  # `on` refuses an attack that lacks some
-        return [f"{TASKS[task].title}, {title}{mark}", *map(_accuracy, [clean, *(cell.on(rows) for cell in attacked)])]
+        clean, *attacked = (stored.lineup(task, attack).get(title) for attack in COLUMNS)
+        rows = {row for cell in attacked if cell for row in cell.row_results}  # `on` refuses an attack that lacks some
+        cells = [clean, *(cell and cell.on(rows) for cell in attacked)]
+        return [f"{TASKS[task].title}, {title}{mark}", *map(_accuracy, cells)]
 
     return table(["data set and model", *COLUMNS.values()], (row(task, title) for task in TASKS for title in MAIN))
 
@@ -61,6 +63,16 @@ def _baselines(stored: StoredResults) -> str:
 
 def _audit(stored: StoredResults) -> str:
     return table(audits.HEAD, audits.table(stored))
+
+
+def _slips(stored: StoredResults) -> str:
+    """Hardened against two slips a word, beside its audit on the same rows."""
+    two = stored.find("sst2", HARDENED.name, "deep", attacker="two_slips", edits="meaning", budget=QUERIES)
+    if not two:
+        return NOT_MEASURED
+    one = audits.lines(stored)[HARDENED.name].robust.on(two.row_results)
+    line = [str(two.result.n), *(cell.result.accuracy().format() for cell in (one, two))]
+    return table(["rows", "under the audit, with one slip a word", "under Deep, with two"], [line])
 
 
 def _other_rules(stored: StoredResults) -> str:
@@ -139,6 +151,7 @@ def _judged(_: StoredResults) -> str:
 BLOCKS: dict[str, Callable[[StoredResults], str]] = {
     "headline": _headline,
     "audit": _audit,
+    "slips": _slips,
     "rules": _other_rules,
     "baselines": _baselines,
     "costs": _costs,

@@ -30,7 +30,7 @@ EARLIER_COMMIT, EARLIER = "4f7a25d", Path("runs/0.3.0")
 CLEAN_ROWS = 2000
 ATTACKED_ROWS = {"sst2": 200, "ag_news": 100, "snli": 200}
 MAIN_ROWS = 500  # for ORIG and REG+AS on SST-2
-SLIPS_ROWS = 100
+SLIPS_ROWS = 50
 LAB_ROWS = {"textfooler": 200, "textbugger": 100, "pwws": 100}
 
 LAB_ATTACKERS = ("standard", "averaging", "confirming", "transfer", "random_order", "nagging")
