@@ -36,7 +36,7 @@ def test_the_list_of_revisions_is_that_of_this_code():
         ("text/readings.py", "NAME = 300", "NAME = 30", {"model hardened"}),
         ("models/rewriters.py", "len(words) // 4", "len(words) // 3", {"model rse"}),
         ("models/baselines.py", "SPAN = 0.1", "SPAN = 0.2", {"model hiddencut"}),
-        ("models/auxiliary.py", "TOKENS = 1536", "TOKENS = 512", {"attacking"}),
+        ("models/auxiliary.py", "TOKENS = 1536", "TOKENS = 512", {"attacking", "model hardened"}),
         ("attacks/verdict.py", "low > 0.5", "low > 0.6", {"attacking"}),
         ("training/objectives.py", "CLEAN_WEIGHT = 0.4", "CLEAN_WEIGHT = 0.5", set()),
         ("attacks/searching.py", "One edit always stays.", "One edit stays.", set()),

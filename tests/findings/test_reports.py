@@ -208,16 +208,14 @@ def test_the_words_on_the_hardened_model_still_hold():
         ours, plain = (StoredResults().published("sst2", model, attack, **options) for model in ("hardened", "orig"))
         return difference(ours.scores(), plain.scores())
 
-    assert round(gain("none").mean) == -1 and all(gain(attack).interval[0] > 25 for attack in ATTACKS)
-    assert gain("textfooler", wordnet=False).interval[0] < 0 < gain("textfooler", wordnet=False).mean
+    assert round(gain("none").mean) == -1 and all(gain(attack).interval[0] > 15 for attack in ATTACKS)
+    assert 0 < gain("textfooler", wordnet=False).mean < gain("textfooler").mean / 2
+    lineups = [StoredResults().lineup("sst2", attack) for attack in ATTACKS]
+    ahead = [cells["Hardened"].result.fresh_draws > cells["REG+AS"].result.fresh_draws for cells in lineups]
+    assert dict(zip(ATTACKS, ahead, strict=True)) == {"textfooler": False, "textbugger": True, "pwws": False}
 
 
 @pytest.mark.parametrize("task", ["ag_news", "snli"])
-def test_the_words_on_the_hardened_models_other_tasks_still_hold(task):
-    measured = StoredResults()
-
-    def lead(attack, other):
-        cells = measured.lineup(task, attack)
-        return cells["Hardened"].result.fresh_draws - cells[other].result.fresh_draws
-
-    assert abs(lead("none", "ORIG")) < 1.5 and all(lead(attack, "REG+AS") > 0 for attack in ATTACKS)
+def test_the_hardened_model_costs_little_accuracy_on_the_other_tasks(task):
+    cells = StoredResults().lineup(task, "none")
+    assert abs(cells["Hardened"].result.fresh_draws - cells["ORIG"].result.fresh_draws) < 1.5

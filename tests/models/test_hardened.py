@@ -11,15 +11,17 @@ import torch
 import torch.nn.functional as F
 
 import hwdemo
-from hwdemo.core import Input
-from hwdemo.models import checkpoint
+from hwdemo.core import TASKS, Input
+from hwdemo.models import Catalog, checkpoint
 from hwdemo.models.card import REPLACEMENTS, fingerprint
 from hwdemo.models.hub import fetch_tokenizer
+from hwdemo.models.inspection import look_inside
 from hwdemo.text.word_counts import count_words
 from hwdemo.text.words import Word
 from hwdemo.training import objectives
 from hwdemo.training.guessed_synonyms import guess_synonyms
 from hwdemo.training.objectives import AdversarialObjective
+from hwdemo.views import how_panels
 
 TEXTS = [Input("the film was very good"), Input("a dull plot , and bad", "the flim was fine")]
 LABELS = np.array([1, 0])
@@ -116,3 +118,14 @@ def test_the_shipped_model_is_not_random_and_its_record_names_what_it_restored(t
 def test_the_other_tasks_shipped_models_read_through_typos(task, text, edited, premise, label):
     clean, attacked = hwdemo.predict([text, edited], task, "hardened", premise and [premise] * 2)
     assert clean == attacked and max(clean, key=clean.get) == label
+
+
+def test_how_it_works_shows_what_was_restored_as_text():
+    model = Catalog().load(TASKS["sst2"], "hardened")
+
+    def panel(text):
+        return how_panels.regeneration([look_inside(model, Input(text), None)], "hardened", 0)
+
+    shown = panel("A <b>charmng</b> film.")
+    assert "&lt;b&gt;<del>charmng</del> <ins>charming</ins>" in shown and "restored 1 word" in shown
+    assert "restored no word" in panel("A charming film.")

@@ -145,7 +145,7 @@ def test_the_results_tab_opens_with_the_findings_and_shows_the_committed_results
     page.get_by_label("Any flip counts").check()
     expect(page.locator("#accuracies")).to_contain_text(f"{result.first_flip} [70.7]")
     page.get_by_label("SNLI, sentence pairs").check()
-    expect(page.locator("#accuracies .ytick")).to_have_text(["ORIG", "REG+AS", "Hardened"])
+    expect(page.locator("#accuracies .ytick")).to_have_text(["ORIG", "REG+AS"])
     drawing = ElementTree.parse(download(page, page.locator("#accuracies .hw-button"), tmp_path))
     assert all(word in "".join(drawing.getroot().itertext()) for word in ("SNLI", "TextFooler"))
     expect(page.locator("#claims")).to_contain_text("reproduced")
