@@ -8,7 +8,6 @@ from functools import partial
 from more_itertools import map_reduce
 
 from hwdemo.attacks import EDIT_RULES
-from hwdemo.attacks.searching import QUERIES
 from hwdemo.core import TASKS, Task
 from hwdemo.evaluation.results import CLEAN
 from hwdemo.evaluation.summary import RULES, accuracy
@@ -67,7 +66,7 @@ def _audit(stored: StoredResults) -> str:
 
 def _slips(stored: StoredResults) -> str:
     """Hardened against two slips a word, beside its audit on the same rows."""
-    two = stored.find("sst2", HARDENED.name, "deep", attacker="two_slips", edits="meaning", budget=QUERIES)
+    two = stored.find("sst2", HARDENED.name, "deep", attacker="two_slips", edits="meaning")
     if not two:
         return NOT_MEASURED
     one = audits.lines(stored)[HARDENED.name].robust.on(two.row_results)
