@@ -62,7 +62,7 @@ class Subject:
         self.setups.append(setup)
 
     def conclude(self) -> Audited:
-        """Score each row's most harmful text on new draws: those that chose it would make it look more harmful."""
+        """Score a random model's most harmful texts on new draws: those that chose them would exaggerate the harm."""
         rows, setup = self.sample.texts, self._scoring_setup(AUDIT, self.setups)
         clean = self._measure(
             self._setup(CLEAN), rows, "clean", partial(self.evaluation.clean, self.model, self.sample)
@@ -95,7 +95,9 @@ class Subject:
                 if self.model.can_read(final):
                     readable[row] = final, request.table.labels[row]
             seed, shares = request.config.seed, dict[int, float]()
-            if readable:
+            if stream == "audit" and not self.model.random:  # on another processor, rounding could undo a narrow flip
+                shares = {row: made[row].fresh_draws for row in readable}
+            elif readable:
                 found = clean_shares(self.model.fresh(), readable, setup.draws, seed, stream)
                 shares = dict(zip(readable, found.tolist(), strict=True))
             for row in rows:  # another model's text that is too long for this one does no harm
