@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import sys
 from types import SimpleNamespace
 
@@ -55,6 +56,14 @@ def test_a_lost_row_is_not_attacked_again_and_each_attack_keeps_the_budget():
     steps = hwdemo.audit(TABLE, [keyword().model], budget=60).by_attack
     assert steps[["attack", "attacked", "taken"]].to_numpy().tolist() == [["deep", 6, 3], ["decisions", 3, 0]]
     assert (steps["queries"] <= 60 * steps["attacked"]).all()
+
+
+def test_a_deterministic_models_flip_stands_when_the_audit_resumes_where_it_rounds_otherwise(tmp_path):
+    first = hwdemo.audit(TABLE, [keyword().model], budget=60, out=tmp_path)
+    (final,) = tmp_path.glob("*/plain/audit-*")
+    shutil.rmtree(final)
+    elsewhere = keyword(sees=lambda text: not any(word in text for word in ("lunch", "tomorrow")))
+    assert figures(hwdemo.audit(TABLE, [elsewhere.model], budget=60, out=tmp_path)) == figures(first) == {"plain": 50}
 
 
 def test_only_one_class():
