@@ -10,7 +10,7 @@ from hwdemo.attacks.config import PROBES
 from hwdemo.comparison import Request
 from hwdemo.core import Range, check_choice
 from hwdemo.core.checks import MAX_ATTACKER_DRAWS, MAX_COLUMNS, MAX_QUERIES
-from hwdemo.models import DEFENDED, MODELS, SETTINGS, Catalog, Defence, model_spec
+from hwdemo.models import DEFENDED, HARDENED, MODELS, SETTINGS, Catalog, Defence, model_spec
 from hwdemo.views.wording import capitalise
 from hwdemo.web import content
 from hwdemo.web.components import IN_BROWSER, add_html, button
@@ -82,9 +82,10 @@ class Controls:
         return capitalise(self.tasks[task].topic) or self.tasks[task].title
 
     def _explained(self, task: str) -> list[str]:
-        """The models that "How it works" offers: our random BERTs or, where there is none, our others."""
+        """The models that "How it works" offers: our random BERTs and Hardened or, where there is none, our others."""
         berts = [name for name in self.models[task] if name in MODELS]
-        return sorted([name for name in berts if MODELS[name].random] or berts, key=lambda name: name != DEFENDED.name)
+        defended = [name for name in berts if MODELS[name].random or name == HARDENED.name]
+        return sorted(defended or berts, key=lambda name: name != DEFENDED.name)
 
     def _defaults(self, task: str) -> Form:
         text, premise = EXAMPLES.get(task, [("", None)])[0]

@@ -135,6 +135,15 @@ def test_your_rows_scores_as_evaluate_does_and_counts_the_undecided(page, tmp_pa
         )
 
 
+@pytest.mark.slow
+def test_how_it_works_shows_what_the_hardened_model_restored(page):
+    type_in(page, "A charmng film.")
+    open_tab(page, "How it works")
+    settled(page).locator("#inside").get_by_label("Hardened").check()
+    press(page, "Explain")
+    expect(page.locator("#regeneration ins")).to_have_text(["charming"])
+
+
 def test_the_results_tab_opens_with_the_findings_and_shows_the_committed_results(page, tmp_path):
     open_tab(page, "Results")
     expect(page.locator("#findings h2")).to_have_count(4)
